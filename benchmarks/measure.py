@@ -1,0 +1,70 @@
+"""Measure a child process, and print tables.
+
+A child's peak memory starts at its parent's, so a script that measures must itself stay small:
+import nothing heavy, and leave large data to the children.
+"""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What a process used, start-up included."""
+
+    cpu_seconds: float  # User and system time, with that of the children it waited for.
+    wall_seconds: float
+    peak_bytes: float  # Resident memory of the largest process, not the sum over them.
+
+
+def measure(command: Sequence[str | Path], folder: Path) -> tuple[Cost, str]:
+    """Run `command` in `folder`, and return its cost and its output. Exit if it fails.
+
+    The child sees neither the caller's freshmap settings nor a proxy.
+    """
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("FRESHMAP_") and not name.lower().endswith("_proxy")
+    }
+    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
+        started = time.perf_counter()
+        with subprocess.Popen(command, cwd=folder, env=env, stdout=stdout, stderr=stderr) as child:
+            _, status, usage = os.wait4(child.pid, 0)
+            child.returncode = os.waitstatus_to_exitcode(status)
+        wall_seconds = time.perf_counter() - started
+        stdout.seek(0)
+        stderr.seek(0)
+        if child.returncode:
+            typed = shlex.join(map(str, command))
+            sys.exit(f"{stderr.read()}{typed} failed with exit code {child.returncode}")
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        return Cost(cpu_seconds, wall_seconds, usage.ru_maxrss * MAXRSS_BYTES), stdout.read()
+
+
+def median_cost(costs: Sequence[Cost]) -> Cost:
+    """Take the median of each figure on its own."""
+    return Cost(
+        median(cost.cpu_seconds for cost in costs),
+        median(cost.wall_seconds for cost in costs),
+        median(cost.peak_bytes for cost in costs),
+    )
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Print an aligned Markdown table: labels in the first column, figures in the others."""
+    first, *others = (max(map(len, column)) for column in zip(header, *rows, strict=True))
+    rule = ["-" * first, *("-" * (width - 1) + ":" for width in others)]
+    for label, *figures in (header, rule, *rows):
+        cells = [label.ljust(first), *map(str.rjust, figures, others)]
+        print("|", " | ".join(cells), "|", flush=True)

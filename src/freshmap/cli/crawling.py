@@ -1,0 +1,90 @@
+"""The commands that write an index: crawl and reparse."""
+
+import shlex
+from argparse import Namespace
+
+import freshmap
+from freshmap.cli.arguments import Commands, add_command, add_settings, given_settings
+from freshmap.cli.output import write_object
+from freshmap.cli.progress import live_progress, stop_on_signal
+from freshmap.cli.terminal import counted, paint, say
+from freshmap.settings import OPTIONS
+
+_WHY_INCOMPLETE = {
+    "max-pages": "it stopped at --max-pages",
+    "interrupted": "it was interrupted",
+    "host-unavailable": "a host was not available",
+}
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(
+        commands,
+        "crawl",
+        crawl,
+        "crawl sites into the index: find new URLs, revalidate known ones, resume if cut short",
+        "https://example.com/docs/ --exclude '/docs/old/*' --max-pages 1000",
+    )
+    parser.add_argument(
+        "urls", nargs="*", metavar="URL", help="where to start (default: every site in the index)"
+    )
+    add_settings(parser, OPTIONS)
+
+    summary = "rebuild links and facts from the stored pages, with no network"
+    parser = add_command(commands, "reparse", reparse, summary, "--index site.db")
+    add_settings(parser, ["max_links"])
+
+
+def crawl(args: Namespace) -> int:
+    settings = given_settings(args)
+    try:
+        with stop_on_signal() as stop, live_progress() as progress:
+            index = freshmap.open(args.index)
+            summary = index.crawl(*args.urls, progress=progress, stop=stop, **settings)
+    except freshmap.CrawlError as error:
+        if args.format != "table":
+            write_object(args, error.summary)
+        raise
+    if args.format == "table":
+        print_summary(summary)
+    else:
+        write_object(args, summary)
+    for notice in summary.notices:
+        say(notice, "yellow")
+    if args.format == "table":
+        say(f"Next: {_next_step(args, summary)}")
+    return 130 if summary.stopped_because == "interrupted" else 0
+
+
+def print_summary(summary: freshmap.Summary) -> None:
+    unchanged = f" ({summary.not_modified:,} not modified)" if summary.not_modified else ""
+    if summary.complete:
+        verdict = paint("The crawl is complete.", "green")
+    else:
+        why = _WHY_INCOMPLETE.get(summary.stopped_because or "", summary.stopped_because)
+        verdict = paint(f"The crawl is not complete: {why}.", "yellow")
+    print(
+        f"Fetched {counted(summary.fetched, 'URL')}{unchanged} in {summary.seconds:.1f} s. {verdict}"
+    )
+    states = ("ok", "redirect", "broken", "queued", "blocked", "skipped")
+    counts = [f"{getattr(summary, state):,} {state}" for state in states if getattr(summary, state)]
+    links = counted(summary.links, "link")
+    print(f"The index holds {links}, and these URLs: {', '.join(counts)}.", flush=True)
+
+
+def _next_step(args: Namespace, summary: freshmap.Summary) -> str:
+    index = f" --index {shlex.quote(args.index)}" if args.index else ""
+    if not summary.complete:
+        return "run the same command again to resume."
+    return f"freshmap {'links --broken' if summary.broken else 'urls'}{index}"
+
+
+def reparse(args: Namespace) -> None:
+    result = freshmap.open(args.index).reparse(**given_settings(args))
+    if args.format != "table":
+        write_object(args, result)
+        return
+    pages, links = counted(result.pages, "page"), counted(result.links, "link")
+    print(f"Parsed {pages} in {result.seconds:.1f} s. The index holds {links}.")
+    if result.queued:
+        say(f"Still queued: {counted(result.queued, 'URL')}. `freshmap crawl` fetches them.")

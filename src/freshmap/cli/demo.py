@@ -1,0 +1,41 @@
+"""The `demo` command: a tour of freshmap on a sample site."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import freshmap
+from freshmap.cli.arguments import Commands, add_command
+from freshmap.cli.crawling import print_summary
+from freshmap.cli.table import write_table
+from freshmap.cli.terminal import paint
+
+
+def register(commands: Commands) -> None:
+    summary = "crawl a bundled sample site on loopback, and show what is found"
+    add_command(commands, "demo", demo, summary, "", formats=(), uses_index=False)
+
+
+def demo(_: Namespace) -> None:
+    from contextlib import chdir
+    from tempfile import TemporaryDirectory
+
+    from freshmap.sample import SampleSite
+
+    # In a folder of its own, the demo meets none of the user's files.
+    with TemporaryDirectory() as folder, chdir(folder), SampleSite() as site:
+        index = freshmap.open(Path(folder, "demo.db"))
+        _step(f"freshmap crawl {site.url}")
+        print_summary(index.crawl(site.url))
+
+        _step("freshmap urls --state ok")
+        pages = [(url.url, url.depth, url.inlinks, url.title) for url in index.urls(state="ok")]
+        write_table(("url", "depth", "inlinks", "title"), pages, is_limited=True)
+
+        _step("freshmap links --broken")
+        broken = [(x.source, x.line, x.target, x.text) for x in index.links(state="broken")]
+        write_table(("source", "line", "target", "text"), broken, is_limited=True)
+    print("\nThe sample's index is gone again. Now try your own site: freshmap crawl URL")
+
+
+def _step(command: str) -> None:
+    print(paint(f"\n$ {command}", "cyan"))

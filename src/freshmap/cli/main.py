@@ -1,0 +1,66 @@
+"""The entry point: parse the arguments, run the command, and turn its end into an exit code."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from freshmap.cli import crawling, demo, reading
+from freshmap.cli.arguments import Parser
+from freshmap.cli.terminal import say
+from freshmap.errors import FreshmapError
+from freshmap.version import VERSION
+
+INTERRUPTED = 130
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="freshmap",
+        description="See a website as a search engine does, and keep that view current.",
+        epilog="examples:\n  freshmap demo\n  freshmap crawl https://example.com/docs/"
+        "\n  freshmap links --broken",
+    )
+    parser.add_argument("--version", action="version", version=f"freshmap {VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", parser_class=Parser)
+    for group in (crawling, reading, demo):
+        group.register(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    try:
+        try:
+            return _run(argv)
+        finally:
+            sys.stdout.flush()
+    except FreshmapError as error:
+        say(f"freshmap: {error}")
+        return error.exit_code
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # The reader has what it wanted, as with `| head`.
+        _discard_output()
+        return 0
+    except OSError as error:
+        _discard_output()
+        say(f"freshmap: {error.filename or 'Cannot write the output'}: {error.strerror or error}.")
+        return 1
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    parser = build_parser()
+    args = parser.parse(argv)
+    if "run" not in args:
+        parser.print_help(sys.stderr)
+        return 2
+    return args.run(args) or 0
+
+
+def _discard_output() -> None:
+    """Keep Python from failing again as it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

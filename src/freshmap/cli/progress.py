@@ -1,0 +1,57 @@
+"""The live line that follows a crawl on a terminal, and stopping on a signal."""
+
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Event, current_thread, main_thread
+
+from freshmap.cli.terminal import inert
+from freshmap.records import Progress
+
+
+@contextmanager
+def live_progress() -> Iterator[Callable[[Progress], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    display = progress.Progress(
+        progress.SpinnerColumn(),
+        progress.BarColumn(bar_width=20),
+        progress.TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True),
+        transient=True,
+        refresh_per_second=5,
+    )
+    task = display.add_task("starting", total=None)
+
+    def show(now: Progress) -> None:
+        figures = f"{now.fetched:,} fetched, {now.waiting:,} waiting, {now.failed:,} failed"
+        pace = inert(now.pause) if now.pause else f"{now.fetched / now.seconds:,.1f} a second"
+        total = now.fetched + now.waiting + 1  # Never finished: any page may bring more.
+        display.update(task, completed=now.fetched, total=total, description=f"{figures}; {pace}")
+
+    with display:
+        yield show
+
+
+@contextmanager
+def stop_on_signal() -> Iterator[Event]:
+    """Ctrl-C or SIGTERM asks for a clean stop. A second one does not wait for it."""
+    stop = Event()
+
+    def handle(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    signals = (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ()
+    previous = {number: signal.signal(number, handle) for number in signals}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,113 @@
+"""The commands that read an index: status, urls, links, show and sql."""
+
+from argparse import Namespace
+
+import freshmap
+from freshmap.cli.arguments import Commands, add_command, add_limit, add_site
+from freshmap.cli.output import field_names, write_object, write_records, write_rows
+from freshmap.cli.table import cell, write_fields
+from freshmap.cli.terminal import counted, paint
+from freshmap.records import State
+
+_URL_COLUMNS: dict[str | None, tuple[str, ...]] = {
+    None: ("url", "state", "status", "depth", "inlinks", "title"),
+    State.OK: ("url", "status", "depth", "inlinks", "title"),
+    State.QUEUED: ("url", "depth", "inlinks", "error"),
+    State.REDIRECT: ("url", "status", "inlinks", "redirect_to"),
+    State.BROKEN: ("url", "status", "inlinks", "error"),
+    State.BLOCKED: ("url", "inlinks", "reason"),
+    State.SKIPPED: ("url", "inlinks", "reason"),
+}
+
+
+def register(commands: Commands) -> None:
+    summary = "count the URLs by state, and describe the last crawl"
+    add_site(add_command(commands, "status", status, summary, "--format json"))
+
+    parser = add_command(commands, "urls", urls, "list URLs, by address", "--state broken")
+    parser.add_argument(
+        "--state", type=str.lower, choices=list(map(str, State)), help="only URLs in this state"
+    )
+    add_site(parser)
+    add_limit(parser)
+
+    summary = "list links, by source and then in the page's order"
+    parser = add_command(commands, "links", links, summary, "--broken --format csv")
+    parser.add_argument("--broken", action="store_true", help="only links whose target fails")
+    parser.add_argument("--dangling", action="store_true", help="only links to queued URLs")
+    parser.add_argument("--from", dest="source", metavar="URL", help="only links on this page")
+    parser.add_argument("--to", dest="target", metavar="URL", help="only links to this URL")
+    add_site(parser)
+    add_limit(parser)
+
+    summary = "show all that is known of one URL"
+    parser = add_command(commands, "show", show, summary, "https://example.com/docs/")
+    parser.add_argument("url", metavar="URL")
+
+    summary = "run a read-only query on the relations urls and links"
+    example = '"SELECT url, inlinks FROM urls ORDER BY inlinks DESC LIMIT 10"'
+    parser = add_command(commands, "sql", sql, summary, example)
+    parser.add_argument("query", metavar="QUERY")
+    add_limit(parser)
+
+
+def status(args: Namespace) -> None:
+    result = freshmap.open(args.index).status(site=args.site)
+    if args.format != "table":
+        write_object(args, result)
+        return
+    sites, more = result.sites[:10], len(result.sites) - 10
+    write_fields(
+        {
+            "sites": ", ".join(sites) + (f" and {more:,} more" if more > 0 else ""),
+            **{name: f"{getattr(result, name):,}" for name in ("urls", *State, "links")},
+            "failing": (result.failing
+            and f"{result.failing:,} still ok, but failed last time")
+            or None,
+            "queue": f"{counted(result.queue, 'URL')} to fetch",
+            "last crawl": result.last_crawl and _describe(result.last_crawl),
+        }
+    )
+
+
+def _describe(run: freshmap.LastCrawl) -> str:
+    ending = "complete" if run.complete else f"not complete ({run.stopped_because})"
+    ending = ending if run.finished_at else "still running, or killed"
+    return f"{cell(run.started_at)}, {run.fetched:,} fetched, {ending}"
+
+
+def urls(args: Namespace) -> None:
+    rows = freshmap.open(args.index).urls(state=args.state, site=args.site, limit=args.limit)
+    write_records(args, freshmap.Url, rows, _URL_COLUMNS[args.state], "No URLs match.")
+
+
+def links(args: Namespace) -> None:
+    states = [state for state in ("broken", "dangling") if getattr(args, state)]
+    rows = freshmap.open(args.index).links(
+        state=states, source=args.source, target=args.target, site=args.site, limit=args.limit
+    )
+    if args.format != "table":
+        write_records(args, freshmap.Link, rows, (), "")
+        return
+    table = ((x.source, x.line, x.kind, x.target or x.href, x.state, x.text) for x in rows)
+    columns = ("source", "line", "kind", "target", "state", "text")
+    write_rows(args, columns, table, f"No {' or '.join(states) or 'such'} links.")
+
+
+def show(args: Namespace) -> None:
+    page = freshmap.open(args.index).show(args.url)
+    if args.format != "table":
+        write_object(args, page)
+        return
+    write_fields({name: getattr(page, name) for name in field_names(page) if name != "headers"})
+    _section("Headers", [f"{cell(name)}: {cell(value)}" for name, value in page.headers])
+
+
+def _section(title: str, lines: list[str]) -> None:
+    if lines:
+        print(f"\n{paint(title, 'bold')}", *lines, sep="\n  ")
+
+
+def sql(args: Namespace) -> None:
+    rows = freshmap.open(args.index).sql(args.query, limit=args.limit)
+    write_rows(args, rows.columns, (list(row.values()) for row in rows), "No rows.")

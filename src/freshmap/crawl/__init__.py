@@ -1,0 +1,1 @@
+"""The crawl: what to fetch, when, and what each answer means."""

@@ -1,0 +1,231 @@
+"""Fetching from one origin: its robots.txt, its pace, and its retries.
+
+A host that cannot be reached, or asks for a long pause, is set aside. Its URLs then stay in the
+queue as they were: trouble with a host says nothing about any one of them.
+"""
+
+import heapq
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Protocol
+
+from freshmap import urls
+from freshmap.crawl import lifecycle
+from freshmap.crawl.politeness import Pace, back_off, retry_after
+from freshmap.fetch import robots
+from freshmap.fetch.protocol import Callback, Fault, Fetcher, Request, Response, Wanted
+from freshmap.index.frontier import QueuedHost
+from freshmap.messages import Due, Standing, header
+from freshmap.records import State
+from freshmap.settings import Settings
+
+ROBOTS_LIFETIME = 24 * 3600
+_ROBOTS_REDIRECTS = 10
+_REFUSALS_IN_A_ROW = 20
+
+
+class Client(Protocol):
+    """What a host needs of the crawl that it serves."""
+
+    def settings_for(self, due: Due) -> Settings: ...
+
+    def request_for(self, due: Due, url: str) -> Request: ...
+
+    def reason_to_skip(self, due: Due) -> str | None: ...
+
+    def claim_fetch(self) -> bool:
+        """Take one fetch from the run's budget, if any is left."""
+
+    def answered(self, due: Due, response: Response) -> None:
+        """Hear of every answer from the origin, robots.txt and failed tries included."""
+
+    def fetched(self, due: Due, response: Response) -> None: ...
+
+    def passed_over(self, due: Due, standing: Standing) -> None: ...
+
+
+@dataclass(order=True)
+class _Errand:
+    not_before: float
+    due: Due = field(compare=False)
+    tries: int = field(default=0, compare=False)
+    has_cookie: bool = field(default=False, compare=False)
+
+
+class Host:
+    def __init__(
+        self, queued: QueuedHost, client: Client, fetcher: Fetcher, clock: Callable[[], float]
+    ) -> None:
+        self.id, self.origin = queued.id, queued.origin
+        self._client, self._fetcher, self._clock = client, fetcher, clock
+        self.pace = Pace(urls.is_loopback(f"{self.origin}/"))
+        self.pace.paused_until = time.monotonic() + queued.not_before - clock()
+        self.waiting: deque[Due] = deque()
+        self._retries: list[_Errand] = []
+        self._robots = robots.Robots()
+        self._robots_expire = -math.inf
+        self._robots_tries = 0
+        self._is_reading_robots = False
+        self.problem: str | None = None  # Why it was set aside.
+        self.not_before = 0.0
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether it has begun something that it has yet to finish."""
+        return bool(self.pace.active or self._retries)
+
+    def serve(self, slots: int) -> float:
+        """Start what may start now. Return the seconds after which more might."""
+        while self.problem is None:
+            now = time.monotonic()
+            is_retry = bool(self._retries) and self._retries[0].not_before <= now
+            if not is_retry and not self.waiting:
+                return self._retries[0].not_before - now if self._retries else math.inf
+            due = self._retries[0].due if is_retry else self.waiting[0]
+            settings = self._client.settings_for(due)
+            needs_robots = not settings.ignore_robots and self._clock() >= self._robots_expire
+            if not needs_robots and not is_retry and (standing := self._objection(due, settings)):
+                self._client.passed_over(self.waiting.popleft(), standing)
+                continue
+            wait = self.pace.wait(now, settings)
+            if wait is None or slots <= 0 or self._is_reading_robots:
+                break
+            if wait > max(settings.max_wait, settings.delay or 0):
+                self._set_aside(f"it asks for a pause of {wait:,.0f} s (--max-wait)", wait)
+            elif wait > 0:
+                return wait
+            elif needs_robots:
+                self._read_robots(due, f"{self.origin}/robots.txt", 0)
+            elif is_retry:
+                self._fetch(heapq.heappop(self._retries))
+            elif self._client.claim_fetch():
+                self._fetch(_Errand(now, self.waiting.popleft()))
+            else:
+                self.waiting.clear()
+            slots -= 1
+        return math.inf
+
+    def _objection(self, due: Due, settings: Settings) -> Standing | None:
+        if not settings.ignore_robots and (
+            rule := self._robots.refusal(due.url[len(self.origin) :])
+        ):
+            return Standing(State.BLOCKED, reason=rule)
+        if reason := self._client.reason_to_skip(due):
+            return Standing(State.SKIPPED, reason=reason)
+        return None
+
+    def _send(self, due: Due, request: Request, done: Callback) -> None:
+        was_sent = False
+
+        def on_send() -> None:
+            nonlocal was_sent
+            self.pace.sent(time.monotonic(), is_first_try=not was_sent)
+            was_sent = True
+
+        def on_end(response: Response) -> None:
+            self.pace.ended(was_sent=was_sent)
+            if response.status is not None and request.url.startswith(f"{self.origin}/"):
+                self._client.answered(due, response)
+            done(response)
+
+        request.on_send = on_send
+        self.pace.started()
+        self._fetcher.start(request, on_end)
+
+    def _fetch(self, errand: _Errand) -> None:
+        request = self._client.request_for(errand.due, errand.due.url)
+        self._send(errand.due, request, partial(self._on_page, errand))
+
+    def _on_page(self, errand: _Errand, response: Response) -> None:
+        due, now = errand.due, time.monotonic()
+        retries = self._client.settings_for(due).retries
+        self._adjust_pace(response, errand.tries)
+        if response.fault is Fault.UNREACHABLE:
+            self._retry(replace(errand, not_before=now))
+            if self.pace.outages > (2 * retries if self.pace.has_answered else retries):
+                self._set_aside(f"it cannot be reached: {response.error}")
+        elif lifecycle.may_pass(response) and errand.tries < retries:
+            self._retry(_Errand(now + back_off(errand.tries), due, errand.tries + 1))
+        elif not errand.has_cookie and _wants_cookie_back(due.url, response):
+            self._retry(replace(errand, has_cookie=True))
+        else:
+            self._client.fetched(due, response)
+        if self.pace.refusals >= _REFUSALS_IN_A_ROW:
+            self._set_aside(f"it keeps answering {lifecycle.describe(response)}")
+
+    def _retry(self, errand: _Errand) -> None:
+        if self.problem is None:
+            heapq.heappush(self._retries, errand)
+
+    def _adjust_pace(self, response: Response, tries: int) -> None:
+        now, headers = time.monotonic(), response.headers
+        if response.fault is Fault.UNREACHABLE:
+            self.pace.unreachable(now)
+        elif response.status in lifecycle.SLOW_DOWN:
+            asked = retry_after(
+                header(headers, "retry-after"), header(headers, "date"), self._clock()
+            )
+            self.pace.refused(now, back_off(tries) if asked is None else asked)
+        else:
+            self.pace.answered(response.seconds if response.status is None else response.latency)
+
+    def _read_robots(self, due: Due, url: str, hops: int) -> None:
+        self._is_reading_robots = True
+        request = self._client.request_for(due, url)
+        request.wanted, request.max_bytes = Wanted.ANYTHING, robots.MAX_BYTES
+        self._send(due, request, partial(self._on_robots, due, url, hops))
+
+    def _on_robots(self, due: Due, url: str, hops: int, response: Response) -> None:
+        self._is_reading_robots = False
+        self._adjust_pace(response, self._robots_tries)
+        status, target = response.status, lifecycle.redirect_target(url, response)
+        if target and urls.is_web(target) and hops < _ROBOTS_REDIRECTS:
+            self._read_robots(due, target, hops + 1)
+        elif status is not None and status < 500 and status != 429:
+            body = response.body or b""
+            if response.fault is Fault.TOO_LARGE:  # Half a rule would forbid more than it says.
+                body = body[: max(body.rfind(b"\n"), body.rfind(b"\r"), 0)]
+            self._robots, self._robots_tries = robots.Robots(body), 0
+            self._robots_expire = self._clock() + ROBOTS_LIFETIME
+            self.pace.crawl_delay = self._robots.delay
+        elif (
+            response.fault not in (Fault.INSECURE, Fault.FORBIDDEN)
+            and self._robots_tries < self._client.settings_for(due).retries
+        ):
+            resume = time.monotonic() + back_off(self._robots_tries)
+            self.pace.paused_until = max(self.pace.paused_until, resume)
+            self._robots_tries += 1
+        else:
+            self._set_aside(_robots_problem(response))
+
+    def _set_aside(self, problem: str, pause: float = 0.0) -> None:
+        self.problem = f"{self.origin} was left for a later run, as {problem}"
+        # A Crawl-delay is read afresh by each run. Only a pause that was asked for outlasts one.
+        pause = self.pace.paused_until - time.monotonic() if pause else 0.0
+        self.not_before = self._clock() + pause if pause > 0 else 0.0
+        self.waiting.clear()
+        self._retries.clear()
+
+
+def _wants_cookie_back(url: str, response: Response) -> bool:
+    is_to_itself = lifecycle.redirect_target(url, response) == url
+    return is_to_itself and header(response.headers, "set-cookie") is not None
+
+
+def _robots_problem(response: Response) -> str:
+    failure = lifecycle.describe(response)
+    match response.fault:
+        case Fault.UNREACHABLE:
+            return f"it cannot be reached: {failure}. Check the address, and that the server is up"
+        case Fault.INSECURE:
+            return f"{failure}. To trust a private CA, name its file in SSL_CERT_FILE"
+        case Fault.FORBIDDEN:
+            return failure
+    return (
+        f"its robots.txt failed ({failure}), which forbids crawling for now."
+        " If the site is yours, --ignore-robots goes ahead"
+    )

@@ -1,0 +1,88 @@
+"""What an answer means for a URL. All of it is pure.
+
+| Answer                           | A URL that was `ok`            | Any other  |
+| -------------------------------- | ------------------------------ | ---------- |
+| 2xx, or 304 to a revalidation    | ok                             | ok         |
+| 3xx with a valid Location        | redirect                       | redirect   |
+| 404 or 410                       | broken                         | broken     |
+| over --max-bytes                 | ok, with its old body          | skipped    |
+| any other failure, after retries | ok until 3 visits in 24 h fail | broken     |
+"""
+
+from http import HTTPStatus
+
+from freshmap import urls
+from freshmap.fetch.media import media_type
+from freshmap.fetch.protocol import Fault, Response
+from freshmap.messages import Content, Due, Parsed, Standing, Visit, header
+from freshmap.parse.facts import header_facts
+from freshmap.parse.page import input_digest, method_digest, parse_page
+from freshmap.records import State
+from freshmap.settings import Settings
+
+GRACE_VISITS = 3
+GRACE_SECONDS = 24 * 3600
+SLOW_DOWN = (429, 503)
+_GONE = (404, 410)
+_MAY_PASS = (408, 425, 429, 500, 502, 503, 504, *range(520, 525))
+
+
+def may_pass(response: Response) -> bool:
+    """Tell whether trying again soon is worth it."""
+    return response.fault is Fault.CUT_SHORT or response.status in _MAY_PASS
+
+
+def redirect_target(url: str, response: Response) -> str | None:
+    is_redirect = response.status and response.status // 100 == 3 and response.status != 304
+    location = header(response.headers, "location") if is_redirect else None
+    return None if location is None else urls.resolve(location[:16_384], url)
+
+
+def conclude(due: Due, response: Response, settings: Settings, now: float) -> Visit:
+    status, seconds = response.status, round(response.seconds, 4)
+    if response.fault is None and status and status // 100 == 2:
+        content = _content(due, response, settings)
+        return Visit(due, Standing(State.OK, status), now, seconds, content=content)
+    if status == 304 and (due.etag or due.last_modified):
+        return Visit(due, Standing(State.OK, due.stored_status), now, seconds)
+    if target := redirect_target(due.url, response):
+        return Visit(due, Standing(State.REDIRECT, status), now, seconds, redirect_to=target)
+    return Visit(due, _failure(due, response, now), now, seconds)
+
+
+def _failure(due: Due, response: Response, now: float) -> Standing:
+    status, was_ok = response.status, due.state == State.OK
+    if response.fault is Fault.TOO_LARGE:
+        if was_ok:
+            return Standing(State.OK, status, response.error)
+        return Standing(State.SKIPPED, status, reason=response.error)
+    failures = due.failures + 1
+    since = now if due.failing_since is None else due.failing_since
+    is_lasting = status in _GONE or (failures >= GRACE_VISITS and now - since >= GRACE_SECONDS)
+    state = State.OK if was_ok and not is_lasting else State.BROKEN
+    return Standing(state, status, describe(response), None, failures, since)
+
+
+def describe(response: Response) -> str:
+    """Put a failure into words."""
+    if response.error or response.status is None:
+        return response.error or "no answer"
+    try:
+        words = f"HTTP {response.status} {HTTPStatus(response.status).phrase}"
+    except ValueError:
+        words = f"HTTP {response.status}"
+    return f"{words}, with no valid Location" if response.status // 100 == 3 else words
+
+
+def _content(due: Due, response: Response, settings: Settings) -> Content:
+    headers, body = response.headers, response.body
+    declared = media_type(header(headers, "content-type"))
+    if body is None:
+        length = header(headers, "content-length") or ""
+        size = int(length) if length.isdecimal() and len(length) < 19 else None
+        facts = header_facts(due.url, headers)
+        return Content(headers, declared, size, None, None, Parsed(facts), 0)
+    digest = input_digest(headers, body)
+    parsed = None if digest == due.digest else parse_page(due.url, headers, body, settings)
+    method = method_digest(settings)
+    return Content(headers, declared or "text/html", len(body), digest, body, parsed, method)

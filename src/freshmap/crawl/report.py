@@ -1,0 +1,55 @@
+"""What to tell the user after a crawl: why a start URL failed, and what was left out."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from os.path import commonprefix
+
+from freshmap import urls
+from freshmap.crawl.roster import Roster
+from freshmap.crawl.scope import OUT_OF_SCOPE
+from freshmap.index import tallies
+from freshmap.index.sqlite import Database
+from freshmap.records import State
+
+
+def failed_starts(db: Database, roster: Roster, problems: Mapping[str, str]) -> dict[str, str]:
+    """Explain each start URL that gave no page. `problems` holds the origins set aside."""
+    explained = ((start, _explain(db, start, problems)) for start in roster.starts)
+    return {start: text for start, text in explained if text}
+
+
+def _explain(db: Database, start: str, problems: Mapping[str, str]) -> str | None:
+    end = tallies.landing_of(db, start)
+    if end is None:
+        return f"{start} redirects in a loop, or too many times. Check it in a browser."
+    if urls.is_web(end.url) and (problem := problems.get(urls.origin(end.url))):
+        return f"{problem}."
+    subject = start if end.url == start else f"{start} redirects to {end.url}, which"
+    if end.state == State.BLOCKED:
+        return f"{subject} is blocked by {end.problem}. If the site is yours, add --ignore-robots."
+    if end.problem == OUT_OF_SCOPE:
+        return f"{subject} is out of scope. To crawl that: freshmap crawl {shlex.quote(end.url)}"
+    if end.state == State.SKIPPED:
+        return f"{subject} was skipped: {end.problem}."
+    if end.is_failing:
+        fix = "Give credentials with --header" if end.status in (401, 403) else "Check the address"
+        return f"{subject} could not be fetched: {end.problem}. {fix}."
+    return None
+
+
+def advice(db: Database, roster: Roster) -> Iterator[str]:
+    for site in map(roster.sites.__getitem__, sorted(roster.active)):
+        count, first, last = tallies.pages_out_of_scope(db, site.origin, OUT_OF_SCOPE)
+        if count and site.record.phase == "landed":
+            wider = urls.folder(commonprefix([first, last, site.record.folder]))  # noqa: RUF071
+            command = shlex.join(["freshmap", "crawl", site.record.starts[0], "--scope", wider])
+            yield (
+                f"Links to {_urls(count)} on {site.origin} were out of scope."
+                f" To follow them: {command}"
+            )
+    for reason, count in tallies.limits_met(db):
+        yield f"{_urls(count)} met a limit: {reason}."
+
+
+def _urls(count: int) -> str:
+    return f"{count:,} URL{'' if count == 1 else 's'}"

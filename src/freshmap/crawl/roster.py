@@ -1,0 +1,183 @@
+"""The index's sites during a run: enrolling start URLs, fixing scopes, and merging sites.
+
+A new site's scope is not known until its start URL answers, since `/docs` may turn out to be
+`/docs/`. Until it has landed, a site admits only its start URL and where that redirects.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+
+from freshmap import urls
+from freshmap.crawl.credentials import Credentials
+from freshmap.crawl.scope import Scopes, Site, is_under, landing_folder
+from freshmap.errors import UsageError
+from freshmap.index import frontier, sites
+from freshmap.index.sites import SiteRecord
+from freshmap.index.sqlite import Database
+from freshmap.messages import Verdict, Visit
+from freshmap.records import State
+from freshmap.settings import Sources
+
+
+class Roster:
+    """Changes are made in memory. `save` stores them, in the caller's transaction."""
+
+    def __init__(self, db: Database, clock: Callable[[], float]) -> None:
+        self._db, self._clock = db, clock
+        self.sites = {
+            site: Site(site, record, Sources({}).settings(record.memory))
+            for site, record in sites.load(db).items()
+        }
+        self.active: set[int] = set()
+        self.starts: list[str] = []  # This run's.
+        self.credentials = Credentials((), ())
+        self.notices: list[str] = []
+        self._unsaved: set[int] = set()
+        self._added_starts: set[str] = set()
+        self._reindex()
+
+    def judge(self, url: str, role: int, depth: int, hops: int) -> Verdict:
+        return self._scopes.judge(url, role, depth, hops)
+
+    def site_of(self, url: str) -> Site | None:
+        return self._scopes.site_of(url)
+
+    def all_starts(self) -> list[str]:
+        return [start for site in self.sites.values() for start in site.record.starts]
+
+    def enrol(self, typed_urls: Sequence[str], sources: Sources) -> None:
+        """Make active the sites of the typed URLs, or with none, every site."""
+        named = list(dict.fromkeys(map(urls.identity, typed_urls)))
+        self._forget_failed(named)
+        for url in named:
+            self._activate(self._site_for(url), sources)
+        if not named:
+            self.activate_all(sources)
+        self.starts = named or [site.record.starts[0] for site in self.sites.values()]
+        if not self.starts:
+            raise UsageError("The index holds no site yet. Name one: freshmap crawl URL")
+        self._bind_credentials(typed_urls, sources.settings().header)
+        self._reindex()
+
+    def activate_all(self, sources: Sources) -> None:
+        """A scope among the settings is meant for the sites on its host, and not for the rest."""
+        scope = sources.settings().scope
+        for site in list(self.sites.values()):
+            is_meant = len(self.sites) == 1 or any(
+                prefix.startswith("/") or urls.same_site(prefix, site.record.folder)
+                for prefix in scope
+            )
+            self._activate(site, sources if is_meant or not scope else sources.without("scope"))
+        self._reindex()
+
+    def note_address(self, site: Site, is_public: bool) -> None:
+        """The first answer tells whether a site is public. Once it is, it stays so."""
+        if site.record.is_public is None:
+            site.record.is_public = is_public
+            self._unsaved.add(site.id)
+
+    def note_visit(self, visit: Visit) -> None:
+        """Let a start URL's answer move or fix its site's scope."""
+        site, url, target = self.sites[visit.due.site], visit.due.url, visit.redirect_to
+        record = site.record
+        if record.phase == "landed":
+            return
+        if visit.standing.state is State.OK:
+            record.folder, record.phase = landing_folder(record.starts[0], url), "landed"
+        elif target and urls.is_web(target) and target not in record.starts:
+            if urls.same_site(record.starts[0], target) or (
+                site.settings.scope and site.holds(target)
+            ):
+                record.starts.append(target)
+        self._unsaved.add(site.id)
+        self._reindex()
+
+    def note_failure(self, start: str) -> None:
+        """A start URL that never worked is probably mistyped, so it is not kept for good."""
+        if site := self.site_of(start):
+            if site.record.phase != "landed":
+                site.record.phase = "failed"
+            elif start in self._added_starts:
+                site.record.starts.remove(start)
+            self._unsaved.add(site.id)
+
+    def merge_nested(self) -> None:
+        """Let each active site take in the sites that lie within its scope."""
+        for outer in [self.sites[site] for site in sorted(self.active)]:
+            for inner in list(self.sites.values()):
+                if outer.id in self.sites and self._can_absorb(outer, inner):
+                    if inner.id not in self.active:
+                        frontier.open_pass(self._db, [inner.id])
+                    sites.remove(self._db, inner.id, heir=outer.id)
+                    outer.record.starts += inner.record.starts
+                    self._unsaved.add(outer.id)
+                    self._drop(inner)
+
+    def save(self) -> None:
+        for site in map(self.sites.__getitem__, self._unsaved):
+            sites.save(self._db, site.id, site.prefixes[0], site.record)
+        self._unsaved.clear()
+
+    def _can_absorb(self, outer: Site, inner: Site) -> bool:
+        return (
+            inner is not outer
+            and outer.record.phase == inner.record.phase == "landed"
+            and inner.record.needs_credentials <= outer.record.needs_credentials
+            and all(any(is_under(p, wide) for wide in outer.prefixes) for p in inner.prefixes)
+        )
+
+    def _site_for(self, url: str) -> Site:
+        if (site := self.site_of(url)) is None:
+            record = SiteRecord([url], urls.folder(url))
+            return Site(sites.add(self._db, record), record, Sources({}).settings())
+        if url not in site.record.starts:
+            site.record.starts.append(url)
+            self._added_starts.add(url)
+        return site
+
+    def _activate(self, site: Site, sources: Sources) -> None:
+        record = site.record
+        if record.phase == "failed":
+            record.phase = "new"
+        settings = sources.settings(record.memory)
+        record.memory = sources.remember(record.memory)
+        self.sites[site.id] = Site(site.id, record, settings)
+        self.active.add(site.id)
+        self._unsaved.add(site.id)
+
+    def _forget_failed(self, named: Sequence[str]) -> None:
+        failed = [site for site in self.sites.values() if site.record.phase == "failed"]
+        if named or len(failed) < len(self.sites):
+            for site in failed:
+                if site.record.starts[0] not in named:
+                    sites.remove(self._db, site.id)
+                    self._drop(site)
+                    self.notices.append(f"Forgot {site.record.starts[0]}, which never answered.")
+
+    def _bind_credentials(self, typed_urls: Sequence[str], headers: Sequence[str]) -> None:
+        active = [self.sites[site] for site in self.active]
+        origins = {f"{site.origin}/" for site in active}
+        self.credentials = Credentials(typed_urls or origins, headers)
+        if not typed_urls and len(origins) > 1 and self.credentials.exist_for(active[0].origin):
+            raise UsageError(
+                "The index holds several origins, and a header goes only to the one that it is"
+                " for. Name it: freshmap crawl URL --header ..."
+            )
+        for site in active:
+            has_credentials = self.credentials.exist_for(site.origin)
+            is_known = site.record.phase == "landed"
+            if is_known and site.record.needs_credentials and not has_credentials:
+                raise UsageError(
+                    f"{site.prefixes[0]} was crawled with credentials, which are never stored."
+                    " Give them again (--header), or use another index (--index)."
+                )
+            site.record.needs_credentials = has_credentials
+
+    def _drop(self, site: Site) -> None:
+        del self.sites[site.id]
+        self.active.discard(site.id)
+        self._unsaved.discard(site.id)
+        self._reindex()
+
+    def _reindex(self) -> None:
+        self._scopes = Scopes(self.sites.values(), time.gmtime(self._clock()).tm_year)

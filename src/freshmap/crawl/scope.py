@@ -1,0 +1,126 @@
+"""Which site a URL belongs to, and whether to fetch it. All of it is pure."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from freshmap import urls
+from freshmap.crawl import traps
+from freshmap.index.sites import SiteRecord
+from freshmap.messages import MAX_REDIRECTS, Role, Verdict
+from freshmap.settings import Settings, url_test
+
+OUT_OF_SCOPE = "out of scope"
+
+
+class Site:
+    """A remembered site under this run's settings."""
+
+    def __init__(self, site_id: int, record: SiteRecord, settings: Settings) -> None:
+        self.id, self.record, self.settings = site_id, record, settings
+        self._included = [url_test(glob) for glob in settings.include]
+        self._excluded = [(glob, url_test(glob)) for glob in settings.exclude]
+
+    @property
+    def origin(self) -> str:
+        return urls.origin(self.record.folder)
+
+    @property
+    def prefixes(self) -> list[str]:
+        """Its scope. A prefix on the typed origin moves with a start that gains https or www."""
+        typed = urls.origin(self.record.starts[0])
+        paths = (
+            prefix.removeprefix(typed) if prefix.startswith(f"{typed}/") else prefix
+            for prefix in self.settings.scope
+        )
+        return [urls.resolve(path, self.origin) or path for path in paths] or [self.record.folder]
+
+    def holds(self, url: str) -> bool:
+        return any(is_under(url, prefix) for prefix in self.prefixes)
+
+    def refusal(self, url: str, role: int, depth: int, this_year: int) -> str | None:
+        """Judge a URL in scope by the site's patterns and limits."""
+        settings = self.settings
+        if role == Role.MENTION:
+            return "not followed: only a <link> of another kind names it"
+        if role == Role.ASSET and not settings.assets:
+            return "an asset (--assets)"
+        for glob, matches in self._excluded:
+            if matches(url):
+                return f"excluded by {glob} (--exclude)"
+        if len(url) > settings.max_url_length:
+            return f"too long: over {settings.max_url_length:,} characters (--max-url-length)"
+        if role == Role.ASSET:  # It is part of its page, wherever it lies.
+            return None
+        if self._included and not any(matches(url) for matches in self._included):
+            return "not included (--include)"
+        if depth > settings.max_depth:
+            return f"too deep: past depth {settings.max_depth:,} (--max-depth)"
+        if not settings.allow_traps and (
+            kind := traps.trap(urls.path_and_query(url), depth, this_year)
+        ):
+            return trap_reason(kind)
+        return None
+
+
+def trap_reason(kind: str) -> str:
+    return f"trap: {kind} (--allow-traps)"
+
+
+def is_under(url: str, prefix: str) -> bool:
+    """`/docs` holds `/docs/a` and `/docs?a`, but not `/docs-old`."""
+    return url.startswith(prefix) and (
+        prefix.endswith("/") or "?" in prefix or url[len(prefix) :][:1] in ("", "/", "?")
+    )
+
+
+def landing_folder(start: str, landing: str) -> str:
+    """Return the scope of a site whose start URL redirected to `landing`, or is it."""
+    moved = urls.origin(landing) + urls.path_and_query(start).partition("?")[0]
+    for folder in (f"{moved}/", urls.folder(moved)):
+        if landing.startswith(folder):
+            return folder
+    return urls.folder(landing)
+
+
+class Scopes:
+    """Judges URLs for a set of sites. Where scopes overlap, the narrowest wins."""
+
+    def __init__(self, sites: Iterable[Site], this_year: int) -> None:
+        self._this_year = this_year
+        self._starts: dict[str, Site] = {}
+        self._prefixes: dict[str, list[tuple[str, Site]]] = defaultdict(list)
+        for site in sites:
+            for start in site.record.starts:
+                self._starts.setdefault(start, site)
+            if site.record.phase == "landed":
+                for prefix in site.prefixes:
+                    self._prefixes[urls.origin(prefix)].append((prefix, site))
+        for candidates in self._prefixes.values():
+            candidates.sort(key=lambda candidate: -len(candidate[0]))
+
+    def site_of(self, url: str) -> Site | None:
+        if url in self._starts:
+            return self._starts[url]
+        candidates = self._prefixes.get(urls.origin(url), ())
+        return next((site for prefix, site in candidates if is_under(url, prefix)), None)
+
+    def judge(self, url: str, role: int, depth: int, hops: int) -> Verdict:
+        if not urls.is_web(url):
+            return Verdict(None, "not http or https")
+        site = self.site_of(url)
+        if site is None and role == Role.ASSET:
+            neighbours = self._prefixes.get(urls.origin(url), ())
+            site = next((site for _, site in neighbours if site.settings.assets), None)
+        if site is None:
+            return Verdict(None, OUT_OF_SCOPE)
+        if hops > MAX_REDIRECTS:
+            return Verdict(site.id, f"too many redirects: over {MAX_REDIRECTS} in a row")
+        if url in self._starts:
+            return Verdict(site.id)
+        refusal = site.refusal(url, role, depth, self._this_year)
+        if not (refusal or site.settings.allow_traps) and (plain := traps.without_session_id(url)):
+            # A server may insist on its id by redirecting to it. That one URL is fetched.
+            return (
+                Verdict(site.id) if hops else Verdict(site.id, trap_reason("a session id"), plain)
+            )
+        return Verdict(site.id, refusal)

@@ -1,0 +1,25 @@
+"""The address guard: a public site must not lead the crawler into a private network."""
+
+from functools import lru_cache
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+
+_NAT64 = IPv6Network("64:ff9b::/96")
+_LOCAL_NAT64 = IPv6Network("64:ff9b:1::/48")
+_IPV4_COMPATIBLE = IPv6Network("::/96")
+
+
+@lru_cache(maxsize=1024)
+def is_public(address: str) -> bool:
+    """Tell whether an IP address is on the open internet."""
+    try:
+        parsed = ip_address(address)
+    except ValueError:
+        return False
+    if isinstance(parsed, IPv6Address):
+        if parsed.is_site_local or parsed in _LOCAL_NAT64:
+            return False
+        if parsed in _NAT64 or parsed in _IPV4_COMPATIBLE:
+            parsed = IPv4Address(int(parsed) & 0xFFFFFFFF)
+        else:
+            parsed = parsed.ipv4_mapped or parsed.sixtofour or parsed
+    return parsed.is_global and not parsed.is_multicast

@@ -1,0 +1,106 @@
+"""The HTTP fetcher: many transfers on one thread, through libcurl's multi interface."""
+
+import selectors
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+import pycurl
+
+from freshmap import urls
+from freshmap.fetch import guard
+from freshmap.fetch.protocol import Callback, Fault, Request, Response
+from freshmap.fetch.proxies import proxy_for
+from freshmap.fetch.transfer import Transfer, refusal
+
+_SELECTOR_EVENTS = {
+    pycurl.POLL_IN: selectors.EVENT_READ,
+    pycurl.POLL_OUT: selectors.EVENT_WRITE,
+    pycurl.POLL_INOUT: selectors.EVENT_READ | selectors.EVENT_WRITE,
+}
+
+
+class _Session(NamedTuple):
+    """What lasts between requests to one origin."""
+
+    cookies: pycurl.CurlShare
+    proxy: str
+
+
+class HttpFetcher:
+    """Follows no redirects: each hop is a URL of its own, which the crawl judges like any other."""
+
+    def __init__(self) -> None:
+        self._selector = selectors.DefaultSelector()
+        self._multi = pycurl.CurlMulti()
+        self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch_socket)
+        self._multi.setopt(pycurl.M_MAXCONNECTS, 256)
+        self._sessions: dict[tuple[str, str | None], _Session] = {}
+        self._running: dict[pycurl.Curl, tuple[Transfer, Callback]] = {}
+        self._finished: list[tuple[Callback, Response]] = []
+
+    def start(self, request: Request, done: Callback, *, decode: bool = True) -> None:
+        cookies, proxy = self._session(request)
+        address = urls.literal_address(request.url) if request.public_only else None
+        if address is not None and not guard.is_public(str(address)):
+            self._finished.append(
+                (done, Response(fault=Fault.FORBIDDEN, error=refusal(f"{address}")))
+            )
+            return
+        transfer = Transfer(request, cookies, proxy, decode=decode)
+        self._running[transfer.curl] = transfer, done
+        self._multi.add_handle(transfer.curl)
+
+    def advance(self, timeout: float) -> None:
+        if (curl_timeout := self._multi.timeout()) >= 0:
+            timeout = min(timeout, curl_timeout / 1000)
+        if self._finished:
+            timeout = 0
+        if self._selector.get_map():
+            for key, _ in self._selector.select(timeout):
+                self._multi.socket_action(key.fd, 0)
+        elif timeout:  # Windows cannot select on nothing.
+            time.sleep(timeout)
+        self._multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)
+        _, succeeded, failed = self._multi.info_read()
+        for curl in succeeded:
+            self._finish(curl, 0, "")
+        for curl, code, message in failed:
+            self._finish(curl, code, message)
+        finished, self._finished = self._finished, []
+        for done, response in finished:
+            done(response)
+
+    def close(self) -> None:
+        for curl in self._running:
+            self._multi.remove_handle(curl)
+            curl.close()
+        self._running.clear()
+        self._multi.close()
+        self._selector.close()
+
+    def _finish(self, curl: pycurl.Curl, code: int, message: str) -> None:
+        transfer, done = self._running.pop(curl)
+        response = transfer.finish(code, message)
+        self._multi.remove_handle(curl)
+        curl.close()
+        if transfer.has_unknown_coding(code):
+            self.start(transfer.request, done, decode=False)
+        else:
+            self._finished.append((done, response))
+
+    def _session(self, request: Request) -> _Session:
+        origin = urls.origin(request.url)
+        key = origin, request.proxy
+        if key not in self._sessions:
+            cookies = pycurl.CurlShare()
+            cookies.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_COOKIE)
+            self._sessions[key] = _Session(cookies, proxy_for(origin, request.proxy))
+        return self._sessions[key]
+
+    def _watch_socket(self, what: int, descriptor: int, *_: object) -> None:
+        if descriptor in self._selector.get_map():
+            with suppress(OSError):  # libcurl may have closed it already.
+                self._selector.unregister(descriptor)
+        if what in _SELECTOR_EVENTS:
+            self._selector.register(descriptor, _SELECTOR_EVENTS[what])

@@ -1,0 +1,60 @@
+"""What a fetcher takes and gives. A failed fetch is a value, never an exception."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Protocol
+
+from freshmap.messages import Headers
+
+
+class Fault(Enum):
+    UNREACHABLE = auto()  # No connection, so the host is at fault and not the URL.
+    INSECURE = auto()  # The host's TLS or certificate is bad. Trying again will not help.
+    FORBIDDEN = auto()  # The address guard refused the host.
+    CUT_SHORT = auto()  # A stall, a reset or a garbled answer, which may pass.
+    TOO_LARGE = auto()
+
+
+class Wanted(Enum):
+    """Which body to download. Every other is left unread."""
+
+    NOTHING = auto()
+    PAGE = auto()
+    ANYTHING = auto()
+
+
+@dataclass(slots=True)
+class Request:
+    url: str
+    user_agent: str
+    timeout: float
+    max_bytes: int
+    wanted: Wanted = Wanted.PAGE
+    headers: tuple[str, ...] = ()
+    proxy: str | None = None
+    public_only: bool = False
+    on_send: Callable[[], None] | None = None  # Called once connected, as the request leaves.
+
+
+@dataclass(slots=True)
+class Response:
+    status: int | None = None
+    headers: Headers = ()
+    body: bytes | None = None  # None unless wanted; with TOO_LARGE, as much as was allowed.
+    fault: Fault | None = None
+    error: str | None = None
+    seconds: float = 0.0
+    latency: float = 0.0  # From the request leaving to the first byte.
+    is_public: bool = False  # Whether the server that answered has a public address.
+
+
+Callback = Callable[[Response], None]
+
+
+class Fetcher(Protocol):
+    def start(self, request: Request, done: Callback) -> None:
+        """Begin a request, without waiting."""
+
+    def advance(self, timeout: float) -> None:
+        """Wait at most `timeout` seconds for progress, and call back for what has finished."""

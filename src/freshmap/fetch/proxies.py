@@ -1,0 +1,18 @@
+"""Choosing the proxy for an origin."""
+
+import os
+
+from freshmap import urls
+
+
+def proxy_for(origin: str, named: str | None) -> str:
+    """Return the named proxy, else the environment's, which never serves loopback. '' is none."""
+    if named:
+        return named
+    if urls.is_loopback(origin) or not any(name.lower().endswith("_proxy") for name in os.environ):
+        return ""
+    from urllib import request
+
+    scheme, _, authority = origin.partition("://")
+    proxies = request.getproxies()
+    return "" if request.proxy_bypass(authority) else proxies.get(scheme, proxies.get("all", ""))

@@ -1,0 +1,89 @@
+"""robots.txt, by RFC 9309, with Crawl-delay."""
+
+import codecs
+import math
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from freshmap.globs import Glob, comparable
+from freshmap.version import PRODUCT_TOKEN
+
+MAX_BYTES = 512 * 1024
+_LINE = re.compile(rb"\s*([A-Za-z-]+)\s*:\s*([^#]*)")
+
+
+class Rule(NamedTuple):
+    length: int
+    allows: bool
+    line: int
+    text: str
+    prefix: str
+    glob: Glob
+
+
+@dataclass
+class _Group:
+    agents: set[str] = field(default_factory=set)
+    rules: list[Rule] = field(default_factory=list)
+    delays: list[tuple[frozenset[str], float]] = field(default_factory=list)
+    has_rules: bool = False
+
+
+class Robots:
+    """What one robots.txt asks of one agent. An empty one allows all."""
+
+    def __init__(self, body: bytes = b"", agent: str = PRODUCT_TOKEN) -> None:
+        groups, name = _read_groups(body), agent.lower()
+        if not any(name in group.agents for group in groups):
+            name = "*"
+        ours = [group for group in groups if name in group.agents]
+        rules = (rule for group in ours for rule in group.rules)
+        self._rules = sorted(rules, key=lambda rule: (-rule.length, not rule.allows))
+        self.delay = max((s for g in ours for who, s in g.delays if name in who), default=0.0)
+
+    def refusal(self, path_and_query: str) -> str | None:
+        """Return the rule that forbids a path, in words, or None if it is allowed."""
+        if not self._rules or path_and_query == "/robots.txt":
+            return None
+        path = comparable(path_and_query).replace("*", "%2A").replace("$", "%24")
+        for rule in self._rules:
+            if path.startswith(rule.prefix) and rule.glob.matches(path):
+                return None if rule.allows else f"robots.txt line {rule.line}: {rule.text}"
+        return None
+
+
+def _read_groups(body: bytes) -> list[_Group]:
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        body = body.decode("utf-16", "replace").encode()
+    groups: list[_Group] = []
+    for number, line in enumerate(body.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
+        if not (record := _LINE.match(line.replace(b"\xc2\xa0", b" "))):
+            continue
+        key, value = record[1].lower(), record[2].strip()
+        if key == b"user-agent":
+            # Only a rule closes a group's list of agents. Crawl-delay does not.
+            if not groups or groups[-1].has_rules:
+                groups.append(_Group())
+            groups[-1].agents.add(value.decode(errors="replace").partition("/")[0].lower())
+        elif groups and key in (b"allow", b"disallow"):
+            groups[-1].has_rules = True
+            if value:
+                text = record[0].strip().decode(errors="replace")[:200]
+                groups[-1].rules.append(_read_rule(value, key == b"allow", number, text))
+        elif groups and key == b"crawl-delay" and (seconds := _read_delay(value)):
+            groups[-1].delays.append((frozenset(groups[-1].agents), seconds))
+    return groups
+
+
+def _read_rule(value: bytes, allows: bool, line: int, text: str) -> Rule:
+    spelled = comparable(value)
+    pattern = spelled[:-1] if spelled.endswith("$") else spelled + "*"
+    pattern = pattern.replace("$", "%24")
+    return Rule(len(spelled), allows, line, text, pattern.partition("*")[0], Glob(pattern))
+
+
+def _read_delay(value: bytes) -> float:
+    number = re.match(rb"\d+[.,]?\d*|\.\d+", value)
+    seconds = float(number[0].replace(b",", b".")) if number else 0.0
+    return seconds if math.isfinite(seconds) else 0.0

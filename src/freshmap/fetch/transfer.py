@@ -1,0 +1,217 @@
+"""One HTTP request on one libcurl handle: its options, its limits, and how it ended."""
+
+import os
+import socket
+from functools import cache
+from typing import Any
+
+import pycurl
+
+from freshmap import urls
+from freshmap.fetch import guard
+from freshmap.fetch.media import PAGE_TYPES, looks_like_html, media_type
+from freshmap.fetch.protocol import Fault, Request, Response, Wanted
+from freshmap.messages import header
+
+_ACCEPT = "Accept: text/html,application/xhtml+xml;q=0.9,*/*;q=0.8"
+_ABORT = 0  # A callback that takes fewer bytes than it was given ends the transfer.
+_CHEAPER_TO_DRAIN = 16_384  # Ending a transfer closes its connection, so read a small body out.
+_SNIFFED_BYTES = 512
+_TLS_FAULTS = {
+    pycurl.E_SSL_CONNECT_ERROR,
+    pycurl.E_PEER_FAILED_VERIFICATION,
+    pycurl.E_SSL_CACERT_BADFILE,
+}
+
+
+class Transfer:
+    def __init__(
+        self, request: Request, cookies: pycurl.CurlShare, proxy: str, *, decode: bool = True
+    ) -> None:
+        self.request = request
+        self.curl = pycurl.Curl()
+        self._proxy = proxy
+        self._status: int | None = None
+        self._lines: list[bytes] = []
+        self._headers: list[tuple[str, str]] | None = None
+        self._chunks: list[bytes] = []
+        self._size = 0
+        self._keeps_body = self._must_sniff = self._ended_by_us = self._connected = False
+        self._peer = ""
+        self._refused: str | None = None
+        self._configure(cookies, decode)
+
+    def _configure(self, cookies: pycurl.CurlShare, decode: bool) -> None:
+        request, setopt = self.request, self.curl.setopt
+        setopt(pycurl.URL, request.url)
+        setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
+        setopt(pycurl.PATH_AS_IS, True)
+        setopt(pycurl.NOSIGNAL, True)
+        setopt(pycurl.TIMEOUT_MS, min(max(1, round(request.timeout * 1000)), 2**31 - 1))
+        setopt(pycurl.USERAGENT, request.user_agent.encode())
+        setopt(pycurl.SHARE, cookies)
+        setopt(pycurl.PROXY, self._proxy.encode())
+        setopt(pycurl.NOPROXY, "")
+        setopt(pycurl.HEADERFUNCTION, self._on_header)
+        setopt(pycurl.WRITEFUNCTION, self._on_body)
+        setopt(pycurl.PREREQFUNCTION, self._on_connected)
+        if decode:
+            setopt(pycurl.ACCEPT_ENCODING, "")
+        if request.public_only and not self._proxy:
+            setopt(pycurl.OPENSOCKETFUNCTION, self._open_public_socket)
+        if request.url.startswith("https:") or self._proxy.startswith("https:"):
+            for option, path in _trust_store():
+                setopt(option, path)
+        fields = list(request.headers)
+        # Through this option, the user's cookies and the server's share one header.
+        if given := [field for field in fields if field[:7].lower() == "cookie:"]:
+            setopt(pycurl.COOKIE, "; ".join(field[7:].strip() for field in given).encode())
+            fields = [field for field in fields if field not in given]
+        if not any(field[:7].lower() == "accept:" for field in fields):
+            fields.append(_ACCEPT)
+        setopt(pycurl.HTTPHEADER, [field.encode() for field in fields])
+
+    def _open_public_socket(self, _purpose: int, address: Any) -> socket.socket | int:
+        """This sees the address that a name resolved to, so DNS cannot get round the guard."""
+        if not guard.is_public(address.addr[0]):
+            self._refused = address.addr[0]
+            return pycurl.SOCKET_BAD
+        try:
+            return socket.socket(address.family, address.socktype, address.protocol)
+        except OSError:
+            return pycurl.SOCKET_BAD
+
+    def _on_connected(self, peer: str, *_: object) -> int:
+        # A connection that another site's request opened may be reused for this one.
+        if self.request.public_only and not self._proxy and not guard.is_public(peer):
+            self._refused = peer
+            return pycurl.PREREQFUNC_ABORT
+        self._connected, self._peer, self._refused = True, peer, None
+        self._lines, self._headers = [], None  # What came before was a proxy's answer.
+        if self.request.on_send:
+            self.request.on_send()
+        return pycurl.PREREQFUNC_OK
+
+    def _on_header(self, line: bytes) -> int | None:
+        if self._headers is not None or not self._connected:  # A trailer, or a proxy's answer.
+            return None
+        if not line.isspace():
+            self._lines.append(line)
+            return None
+        lines, self._lines = self._lines, []
+        code = b"".join(lines[:1]).split()[1:2]
+        status = int(code[0][:3]) if code and code[0][:3].isdigit() else 0
+        if 100 <= status < 200:
+            return None
+        self._status, self._headers = status, _read_fields(lines[1:])
+        return self._choose_body(status, self._headers)
+
+    def _choose_body(self, status: int, headers: list[tuple[str, str]]) -> int | None:
+        wanted = self.request.wanted
+        if 200 <= status < 300 and wanted is not Wanted.NOTHING:
+            declared = media_type(header(headers, "content-type"))
+            self._must_sniff = wanted is Wanted.PAGE and declared is None
+            self._keeps_body = wanted is Wanted.ANYTHING or declared in (None, *PAGE_TYPES)
+        if self._keeps_body or status in (204, 304):
+            return None
+        length = header(headers, "content-length") or ""
+        if length.isdecimal() and len(length) < 10 and int(length) <= _CHEAPER_TO_DRAIN:
+            return None
+        self._ended_by_us = True
+        return _ABORT
+
+    def _on_body(self, chunk: bytes) -> int | None:
+        self._size += len(chunk)
+        if self._keeps_body:
+            self._chunks.append(chunk)
+            if self._must_sniff and self._size >= _SNIFFED_BYTES:
+                self._sniff()
+        if self._size > (self.request.max_bytes if self._keeps_body else _CHEAPER_TO_DRAIN):
+            self._ended_by_us = True
+            return _ABORT
+        return None
+
+    def _sniff(self) -> None:
+        self._must_sniff = False
+        self._keeps_body = looks_like_html(b"".join(self._chunks))
+
+    def has_unknown_coding(self, code: int) -> bool:
+        """Browsers ignore a Content-Encoding such as `UTF-8`, on which libcurl gives up."""
+        coding = (header(self._headers or (), "content-encoding") or "").lower()
+        is_known = any(name in coding for name in ("gzip", "deflate", "br", "zstd", "compress"))
+        return code == pycurl.E_BAD_CONTENT_ENCODING and not is_known
+
+    def finish(self, code: int, message: str) -> Response:
+        """Build the response from libcurl's result."""
+        info, request = self.curl.getinfo, self.request
+        if self._must_sniff:
+            self._sniff()
+        response = Response(self._status, self._headers or (), seconds=info(pycurl.TOTAL_TIME))
+        if self._status is not None:
+            response.latency = info(pycurl.STARTTRANSFER_TIME) - info(pycurl.PRETRANSFER_TIME)
+            response.is_public = (
+                _is_public_name(request.url) if self._proxy else guard.is_public(self._peer)
+            )
+        if self._keeps_body and self._ended_by_us:
+            response.body = b"".join(self._chunks)[: request.max_bytes]
+            response.fault = Fault.TOO_LARGE
+            response.error = f"too large: over {request.max_bytes:,} bytes (--max-bytes)"
+        elif self._status is None or (code and self._keeps_body):
+            response.status = None
+            response.fault, response.error = self._diagnose(code, message)
+        elif self._keeps_body:
+            response.body = b"".join(self._chunks)
+        return response
+
+    def _diagnose(self, code: int, message: str) -> tuple[Fault, str]:
+        if self._refused:
+            return Fault.FORBIDDEN, refusal(self._refused)
+        if code in _TLS_FAULTS:
+            is_passing = code == pycurl.E_SSL_CONNECT_ERROR
+            return Fault.UNREACHABLE if is_passing else Fault.INSECURE, f"TLS failed: {message}"
+        if code == pycurl.E_OPERATION_TIMEDOUT:
+            message = f"timed out after {self.request.timeout:g} s (--timeout)"
+        elif code == pycurl.E_UNSUPPORTED_PROTOCOL or not message:
+            message = "the answer is not HTTP"
+        is_the_urls = self._connected or code in (pycurl.E_URL_MALFORMAT, pycurl.E_TOO_LARGE)
+        if self._proxy and not self._connected:
+            message = f"through the proxy: {message}"
+        return Fault.CUT_SHORT if is_the_urls else Fault.UNREACHABLE, message
+
+
+def refusal(address: str) -> str:
+    return f"a public site led to the private address {address} (--allow-private)"
+
+
+def _is_public_name(url: str) -> bool:
+    """Behind a proxy, only an address that is written out can be judged."""
+    address = urls.literal_address(url)
+    return address is None or guard.is_public(str(address))
+
+
+def _read_fields(lines: list[bytes]) -> list[tuple[str, str]]:
+    fields = []
+    for line in lines:
+        try:
+            text = line.decode()
+        except UnicodeDecodeError:
+            text = line.decode("latin-1")
+        name, colon, value = text.partition(":")
+        if colon:
+            fields.append((name.strip().lower(), value.strip()))
+    return fields
+
+
+def _trust_store() -> list[tuple[int, bytes]]:
+    """libcurl itself ignores OpenSSL's variables, and a wheel's built-in path may not exist."""
+    file, folder = os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")
+    store = [(pycurl.CAINFO, file or _bundled_certificates())]
+    store += [(pycurl.CAPATH, folder)] if folder else []
+    return [(option, os.fsencode(path)) for option, path in store]
+
+
+@cache
+def _bundled_certificates() -> str:
+    import certifi
+
+    return certifi.where()

@@ -1,0 +1,1 @@
+"""All of freshmap's SQL. Nothing here touches the network or decides what to fetch."""

@@ -1,0 +1,97 @@
+"""The URL table's gate: a URL gets its id, and its verdict decides whether it joins the queue."""
+
+from collections.abc import Callable
+
+from freshmap import urls
+from freshmap.index.links import drop_page
+from freshmap.index.sqlite import Database
+from freshmap.messages import Judge, Role, Verdict
+
+_IDS_CACHED = 100_000
+_BATCH = 2000
+
+
+class Catalog:
+    """Call its methods inside a transaction."""
+
+    def __init__(self, db: Database, judge: Judge, clock: Callable[[], float]) -> None:
+        self._db, self._judge, self._clock = db, judge, clock
+        self._hosts: dict[str, int] = {}
+        self.ids: dict[str, int] = {}
+        self.fed_hosts: set[int] = set()  # Those whose queues grew. The reader clears it.
+
+    def id_of(self, url: str, role: int, depth: int, hops: int = 0) -> int:
+        """Return a URL's id, adding it if it is new.
+
+        A known URL is left as it is. If this is a shorter or stronger way to it, the survey
+        finds that out, so the end result does not depend on the order of fetches.
+        """
+        if (known := self.ids.get(url)) is not None:
+            return known
+        found: int | None = self._db.value("SELECT id FROM url WHERE url = ?", (url,))
+        if found is None:
+            found = self._add(url, min(role, Role.PAGE.value), depth, hops)
+        if len(self.ids) >= _IDS_CACHED:
+            self.ids.clear()
+        self.ids[url] = found
+        return found
+
+    def add_start(self, url: str) -> None:
+        self._db.execute(
+            "UPDATE url SET depth = 0, hops = 0, reached = 1, role = ?,"
+            " priority = CASE WHEN failures > 0 THEN 0 ELSE priority END WHERE id = ?",
+            (Role.PAGE, self.id_of(url, Role.PAGE, 0)),
+        )
+
+    def judge_again(self) -> None:
+        """Bring every URL into line with today's scopes, settings and depths."""
+        last = 0
+        while rows := self._db.rows(
+            "SELECT id, url, role, depth, hops, site, refused, reason FROM url"
+            " WHERE id > ? ORDER BY id LIMIT ?",
+            (last, _BATCH),
+        ):
+            for last, url, role, depth, hops, site, refused, reason in rows:
+                verdict = self._judge(url, role, depth, hops)
+                if verdict.refusal != (reason if refused else None):
+                    self._apply(last, url, verdict, role, depth)
+                elif verdict.site != site:
+                    self._db.execute("UPDATE url SET site = ? WHERE id = ?", (verdict.site, last))
+                else:
+                    continue
+                self._db.execute(
+                    "UPDATE site SET dirty = 1 WHERE id IN (?, ?)", (site, verdict.site)
+                )
+
+    def _add(self, url: str, role: int, depth: int, hops: int) -> int:
+        verdict = self._judge(url, role, depth, hops)
+        added: int = self._db.value(
+            "INSERT INTO url (site, host, state, reason, refused, priority, redirect_to,"
+            " url, role, depth, hops, first_seen) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            " RETURNING id",
+            (*self._columns(url, verdict, role, depth), url, role, depth, hops, self._clock()),
+        )
+        return added
+
+    def _apply(self, url_id: int, url: str, verdict: Verdict, role: int, depth: int) -> None:
+        drop_page(self._db, url_id)
+        self._db.execute(
+            "UPDATE url SET site = ?, host = ?, state = ?, reason = ?, refused = ?, priority = ?,"
+            " redirect_to = ?, status = NULL, error = NULL, failures = 0, failing_since = NULL,"
+            " duplicate_of = NULL WHERE id = ?",
+            (*self._columns(url, verdict, role, depth), url_id),
+        )
+
+    def _columns(self, url: str, verdict: Verdict, role: int, depth: int) -> tuple[object, ...]:
+        if verdict.refusal:
+            alias = verdict.alias and self.id_of(verdict.alias, role, depth)
+            return verdict.site, None, "skipped", verdict.refusal, 1, None, alias
+        host = self._host_id(urls.origin(url))
+        self.fed_hosts.add(host)
+        return verdict.site, host, "queued", None, 0, depth, None
+
+    def _host_id(self, origin: str) -> int:
+        if origin not in self._hosts:
+            self._db.execute("INSERT OR IGNORE INTO host (origin) VALUES (?)", (origin,))
+            self._hosts[origin] = self._db.value("SELECT id FROM host WHERE origin = ?", (origin,))
+        return self._hosts[origin]

@@ -1,0 +1,183 @@
+"""The index's format. Only the views `urls` and `links` are public.
+
+Times are Unix seconds. A link's state is derived from its target, and never stored.
+"""
+
+from freshmap.messages import MAX_REDIRECTS
+
+APPLICATION_ID = 0x46524D50  # "FRMP"
+FORMAT_VERSION = 1
+
+_TABLES = """
+CREATE TABLE site (
+    id INTEGER PRIMARY KEY,
+    url TEXT NOT NULL,                  -- The first prefix of its scope, as its name.
+    record TEXT NOT NULL,               -- JSON: see index.sites.SiteRecord.
+    pass_open INTEGER NOT NULL DEFAULT 0,   -- A pass was begun and not finished.
+    dirty INTEGER NOT NULL DEFAULT 0        -- Its graph changed since the last survey.
+);
+
+CREATE TABLE host (
+    id INTEGER PRIMARY KEY,
+    origin TEXT NOT NULL UNIQUE,
+    not_before REAL NOT NULL DEFAULT 0, -- It asked for a pause that outlasted the run.
+    problem TEXT                        -- Why its URLs were left in the queue.
+);
+
+CREATE TABLE url (
+    id INTEGER PRIMARY KEY,
+    url TEXT NOT NULL UNIQUE,
+    site INTEGER,                       -- Null outside every scope.
+    host INTEGER,                       -- Null until it is first admitted.
+    state TEXT NOT NULL,
+    reason TEXT,
+    refused INTEGER NOT NULL,           -- Skipped by scope or limits, and not by a visit.
+    priority REAL,                      -- Its place in the queue, lowest first; else null.
+    role INTEGER NOT NULL,              -- See messages.Role.
+    depth INTEGER NOT NULL,             -- Kept when no path is left, so that traps stay bounded.
+    reached INTEGER NOT NULL DEFAULT 1, -- Whether a path from a start URL leads here.
+    hops INTEGER NOT NULL,              -- Redirects in a row that led here.
+    redirect_to INTEGER,
+    duplicate_of INTEGER,
+    status INTEGER,
+    error TEXT,
+    failures INTEGER NOT NULL DEFAULT 0,
+    was_ok INTEGER NOT NULL DEFAULT 0,
+    response_time REAL,
+    first_seen REAL NOT NULL,
+    fetched_at REAL,
+    failing_since REAL
+);
+CREATE INDEX url_queue ON url (host, priority) WHERE priority IS NOT NULL;
+CREATE INDEX url_redirect ON url (redirect_to) WHERE redirect_to IS NOT NULL;
+
+-- One row for each `ok` URL. Validators live here, so they are kept only with their body.
+CREATE TABLE page (
+    url INTEGER PRIMARY KEY,
+    status INTEGER NOT NULL,
+    content_type TEXT,
+    size INTEGER,
+    etag TEXT,
+    last_modified TEXT,
+    digest INTEGER,                     -- Null unless it is HTML with a stored body.
+    parsed_with INTEGER,
+    problem TEXT,
+    links INTEGER NOT NULL DEFAULT 0,
+    title TEXT,
+    description TEXT,
+    h1 TEXT,
+    canonical TEXT,
+    noindex INTEGER NOT NULL DEFAULT 0
+);
+
+-- A URL's last 2xx answer, which outlives its `page` row.
+CREATE TABLE response (
+    url INTEGER PRIMARY KEY,
+    headers TEXT NOT NULL,
+    body BLOB                           -- Zstandard.
+);
+
+-- Shared by the links that are worded alike. Equal rows may recur: no index looks them up.
+CREATE TABLE label (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    rel TEXT NOT NULL,
+    href TEXT NOT NULL,
+    fragment TEXT NOT NULL,             -- With its `#`, or empty.
+    text TEXT NOT NULL
+);
+
+CREATE TABLE link (
+    source INTEGER NOT NULL,
+    ordinal INTEGER NOT NULL,
+    target INTEGER,                     -- Null where the address is invalid.
+    label INTEGER NOT NULL,
+    element INTEGER NOT NULL,
+    line INTEGER NOT NULL,              -- 0 if unknown.
+    edge INTEGER NOT NULL,              -- Its role; 0 if the page has the same link further up.
+    PRIMARY KEY (source, ordinal)
+) WITHOUT ROWID;
+CREATE INDEX link_edge ON link (target, edge) WHERE edge > 0;
+
+CREATE TABLE run (
+    id INTEGER PRIMARY KEY,
+    started_at REAL NOT NULL,
+    finished_at REAL,
+    fetched INTEGER NOT NULL DEFAULT 0,
+    stopped_because TEXT
+);
+
+CREATE TABLE counter (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
+"""
+
+
+def iso(column: str) -> str:
+    return f"strftime('%Y-%m-%dT%H:%M:%SZ', {column}, 'unixepoch')"
+
+
+def _link_state(state: str) -> str:
+    return f"""CASE {state} WHEN 'ok' THEN 'ok' WHEN 'queued' THEN 'dangling'
+        WHEN 'broken' THEN 'broken' ELSE 'unchecked' END"""
+
+
+def landing(url_id: str) -> str:
+    """SQL for the id of the URL at the end of a URL's redirects: null if they never end."""
+    return f"""(
+        WITH RECURSIVE hop (id, next, taken) AS (
+            SELECT origin.id, origin.redirect_to, 0 FROM url origin WHERE origin.id = {url_id}
+            UNION ALL
+            SELECT url.id, url.redirect_to, taken + 1 FROM hop JOIN url ON url.id = hop.next
+            WHERE taken < {MAX_REDIRECTS}
+        )
+        SELECT id FROM hop WHERE next IS NULL
+    )"""
+
+
+URL_COLUMNS = f"""
+    u.url, u.state, u.status,
+    coalesce(u.error, p.problem, CASE WHEN u.state = 'queued' THEN host.problem END) AS error,
+    u.reason, site.url AS site, p.content_type, p.title,
+    CASE WHEN u.reached THEN u.depth END AS depth,
+    (SELECT url FROM url WHERE id = u.redirect_to) AS redirect_to,
+    {iso("u.first_seen")} AS first_seen,
+    {iso("u.fetched_at")} AS fetched_at,
+    {iso("u.failing_since")} AS failing_since,
+    p.size, u.response_time, p.canonical, p.noindex, p.description, p.h1,
+    (
+        SELECT count(DISTINCT source) FROM link WHERE target = u.id AND edge > 0 AND source != u.id
+    ) AS inlinks,
+    (SELECT url FROM url WHERE id = u.duplicate_of) AS duplicate_of
+"""
+URL_TABLES = """
+    url u
+    LEFT JOIN page p ON p.url = u.id
+    LEFT JOIN site ON site.id = u.site
+    LEFT JOIN host ON host.id = u.host
+"""
+
+LINK_STATE = f"""CASE
+    WHEN l.target IS NULL THEN 'broken'
+    WHEN t.redirect_to IS NULL THEN {_link_state("t.state")}
+    ELSE coalesce(
+        (SELECT {_link_state("state")} FROM url WHERE id = {landing("l.target")}), 'broken'
+    )
+END"""
+LINK_COLUMNS = f"""
+    s.url AS source, t.url AS target,
+    CASE WHEN label.fragment != '' THEN substr(label.fragment, 2) END AS fragment,
+    label.text, label.kind, label.rel, l.element, label.href, nullif(l.line, 0) AS line,
+    {LINK_STATE} AS state
+"""
+LINK_TABLES = """
+    url s
+    JOIN link l ON l.source = s.id
+    LEFT JOIN url t ON t.id = l.target
+    LEFT JOIN label ON label.id = l.label
+"""
+
+PUBLIC_VIEWS = {
+    "urls": f"SELECT {URL_COLUMNS} FROM {URL_TABLES}",
+    "links": f"SELECT {LINK_COLUMNS} FROM {LINK_TABLES}",
+}
+
+SCHEMA = _TABLES + "".join(f"CREATE VIEW {name} AS {sql};" for name, sql in PUBLIC_VIEWS.items())

@@ -1,0 +1,62 @@
+"""What the index remembers of sites and runs."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+from freshmap.index.sqlite import Database
+from freshmap.settings import Memory
+
+_RUNS_KEPT = 100
+
+
+@dataclass
+class SiteRecord:
+    starts: list[str]  # The typed ones, and where they redirected to at first.
+    folder: str  # Its scope unless settings name one. A guess until a start URL has answered.
+    phase: Literal["new", "failed", "landed"] = "new"
+    memory: Memory = field(default_factory=dict)
+    is_public: bool | None = None
+    needs_credentials: bool = False
+
+
+def load(db: Database) -> dict[int, SiteRecord]:
+    rows = db.rows("SELECT id, record FROM site ORDER BY id")
+    return {site: SiteRecord(**json.loads(record)) for site, record in rows}
+
+
+def add(db: Database, record: SiteRecord) -> int:
+    row = record.folder, json.dumps(asdict(record))
+    return int(db.value("INSERT INTO site (url, record) VALUES (?, ?) RETURNING id", row))
+
+
+def save(db: Database, site: int, name: str, record: SiteRecord) -> None:
+    db.execute(
+        "UPDATE site SET url = :name, record = :record, dirty = 1"
+        " WHERE id = :site AND (url != :name OR record != :record)",
+        {"site": site, "name": name, "record": json.dumps(asdict(record))},
+    )
+
+
+def remove(db: Database, site: int, heir: int | None = None) -> None:
+    """Hand a site's URLs to another, or else to none, so that the next survey sweeps them up."""
+    db.execute("UPDATE url SET site = ? WHERE site = ?", (heir, site))
+    db.execute("DELETE FROM site WHERE id = ?", (site,))
+    db.execute("UPDATE site SET dirty = 1")
+
+
+def begin_run(db: Database, now: float) -> int:
+    run = int(db.value("INSERT INTO run (started_at) VALUES (?) RETURNING id", (now,)))
+    db.execute("DELETE FROM run WHERE id <= ?", (run - _RUNS_KEPT,))
+    return run
+
+
+def note_progress(db: Database, run: int, fetched: int) -> None:
+    db.execute("UPDATE run SET fetched = ? WHERE id = ?", (fetched, run))
+
+
+def end_run(db: Database, run: int, now: float, stopped_because: str | None) -> None:
+    db.execute(
+        "UPDATE run SET finished_at = ?, stopped_because = ? WHERE id = ?",
+        (now, stopped_because, run),
+    )

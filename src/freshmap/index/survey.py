@@ -1,0 +1,131 @@
+"""What only the whole graph can tell: true depths, roles, duplicates, and what is unlinked.
+
+While crawling, a URL gets the depth and role of the first link seen to it. These steps correct
+that from the link table alone, so the result does not depend on the order of fetches.
+"""
+
+import re
+from collections.abc import Collection
+
+from freshmap.index.sqlite import Database
+from freshmap.messages import Role
+
+_INDEX_FILE = re.compile(r"(?<=/)(?:index|default)\.(?:s?html?|xhtml|php|aspx?|jsp)\Z", re.I)
+_GONE_KEPT_SECONDS = 90 * 86400
+
+
+def take_dirty_sites(db: Database) -> list[int]:
+    return [site for (site,) in db.rows("UPDATE site SET dirty = 0 WHERE dirty RETURNING id")]
+
+
+def settle_roles(db: Database) -> None:
+    """Give each URL the role of its strongest link, through redirects."""
+    strongest = f"""min({Role.PAGE}, max(
+        coalesce((SELECT max(edge) FROM link WHERE target = u.id AND edge > 0), 0),
+        coalesce((SELECT max(role) FROM url r WHERE r.redirect_to = u.id), 0)
+    ))"""
+    while raised := db.rows(
+        f"UPDATE url AS u SET role = {strongest}"
+        f" WHERE role < {Role.PAGE} AND role < {strongest} RETURNING id"
+    ):
+        # An asset's body is not read. If it turns out to be a page, it is fetched again in full.
+        unread = "url = ?1 AND digest IS NULL AND coalesce(content_type, 'html') LIKE '%html%'"
+        db.execute_many(f"UPDATE page SET etag = NULL, last_modified = NULL WHERE {unread}", raised)
+        db.execute_many(
+            f"UPDATE url SET priority = depth WHERE id IN (SELECT url FROM page WHERE {unread})",
+            raised,
+        )
+    db.execute(
+        "UPDATE url SET hops = 0 WHERE hops > 0"
+        " AND EXISTS (SELECT 1 FROM link WHERE target = url.id AND edge > 0)"
+    )
+
+
+def settle_depths(db: Database, site: int, starts: Collection[str]) -> None:
+    """Search a site breadth first, in SQL so that memory stays flat. A redirect is no click."""
+    db.execute("CREATE TEMP TABLE reach (id INTEGER PRIMARY KEY, depth INTEGER NOT NULL)")
+    db.execute("CREATE INDEX temp.reach_depth ON reach (depth)")
+    db.execute_many(
+        "INSERT OR IGNORE INTO reach SELECT id, 0 FROM url WHERE url = ?", [[url] for url in starts]
+    )
+    level = {"site": site, "depth": 0}
+    here = "reach CROSS JOIN url u ON u.id = reach.id AND reach.depth = :depth AND u.site = :site"
+    redirects = f"SELECT u.redirect_to, :depth FROM {here} WHERE u.redirect_to IS NOT NULL"
+    clicks = (
+        f"SELECT DISTINCT target, :depth + 1 FROM {here} CROSS JOIN link ON source = u.id"
+        f" WHERE edge >= {Role.PAGE}"
+    )
+    while True:
+        while db.execute(f"INSERT OR IGNORE INTO reach {redirects}", level).rowcount:
+            pass
+        if not db.execute(f"INSERT OR IGNORE INTO reach {clicks}", level).rowcount:
+            break
+        level["depth"] += 1
+    _set_depths(
+        db,
+        "(SELECT depth FROM reach WHERE id = u.id)",
+        f"site = {int(site)} AND role >= {Role.PAGE}",
+    )
+    db.execute("DROP TABLE reach")
+
+
+def settle_leaf_depths(db: Database) -> None:
+    """Assets and outside URLs lead nowhere, so they take their depth from what links to them."""
+    nearest = """(SELECT min(depth) FROM (
+        SELECT s.depth + 1 AS depth FROM link JOIN url s ON s.id = source
+        WHERE target = u.id AND edge > 0 AND s.reached
+        UNION ALL SELECT r.depth FROM url r WHERE r.redirect_to = u.id AND r.reached
+    ))"""
+    _set_depths(db, nearest, f"site IS NULL OR role < {Role.PAGE}")
+
+
+def _set_depths(db: Database, depth: str, which: str) -> None:
+    db.execute(
+        f"UPDATE url AS u SET (depth, reached) ="
+        f" (SELECT coalesce(found, u.depth), found IS NOT NULL FROM (SELECT {depth} AS found))"
+        f" WHERE ({which}) AND {depth} IS NOT CASE WHEN reached THEN depth END"
+    )
+
+
+def settle_duplicates(db: Database, site: int) -> None:
+    """Mark each `/index.html` that is the same page as its folder."""
+    db.execute("UPDATE url SET duplicate_of = NULL WHERE site = ? AND duplicate_of > 0", (site,))
+    candidates = db.rows(
+        "SELECT id, url FROM url WHERE site = ? AND state = 'ok'"
+        " AND (url LIKE '%/index.%' OR url LIKE '%/default.%')",
+        (site,),
+    )
+    # Where each answer carries a fresh token the bytes differ, but nothing that was read does.
+    db.execute_many(
+        """
+        UPDATE url SET duplicate_of = (
+            SELECT folder.id FROM url folder JOIN page f ON f.url = folder.id, page p
+            WHERE folder.url = ?2 AND p.url = ?1 AND (
+                p.digest = f.digest OR p.canonical = f.canonical AND p.title IS f.title
+                OR p.title = f.title AND (p.h1, p.size, p.links) IS (f.h1, f.size, f.links)
+            )
+        ) WHERE id = ?1
+        """,
+        [(id_, url[: m.start()]) for id_, url in candidates if (m := _INDEX_FILE.search(url))],
+    )
+
+
+def prune(db: Database, starts: Collection[str], now: float) -> None:
+    """Delete the dead URLs that nothing leads to. One that was once `ok` is kept for a while."""
+    kept = set(starts)
+    while doomed := [
+        (url_id,)
+        for url_id, url in db.rows(
+            """
+            SELECT id, url FROM url u
+            WHERE (state NOT IN ('ok', 'redirect') OR site IS NULL)
+                AND (NOT was_ok OR coalesce(failing_since, fetched_at) < ?)
+                AND NOT EXISTS (SELECT 1 FROM link WHERE target = u.id AND edge > 0)
+                AND NOT EXISTS (SELECT 1 FROM url r WHERE r.redirect_to = u.id AND r.id != u.id)
+            """,
+            (now - _GONE_KEPT_SECONDS,),
+        )
+        if url not in kept
+    ]:
+        db.execute_many("DELETE FROM response WHERE url = ?", doomed)
+        db.execute_many("DELETE FROM url WHERE id = ?", doomed)

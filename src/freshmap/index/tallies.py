@@ -1,0 +1,74 @@
+"""Counts and short answers about the whole index."""
+
+from typing import NamedTuple
+
+from freshmap.index.listings import builder, site_id
+from freshmap.index.schema import iso, landing
+from freshmap.index.sqlite import Database
+from freshmap.messages import Role
+from freshmap.records import LastCrawl, State, Status
+
+
+class Landing(NamedTuple):
+    url: str
+    state: str
+    status: int | None
+    problem: str | None
+    is_failing: bool
+
+
+def status(db: Database, site: str | None = None) -> Status:
+    with db.transaction(writes=False):
+        chosen = (site_id(db, site),)
+        rows = db.rows(
+            "SELECT state, count(*), count(priority), count(failing_since), total(p.links)"
+            " FROM url u LEFT JOIN page p ON p.url = u.id"
+            " WHERE ?1 IS NULL OR site = ?1 GROUP BY state",
+            chosen,
+        )
+        names = db.rows("SELECT url FROM site WHERE ?1 IS NULL OR id = ?1 ORDER BY url", chosen)
+        runs = db.rows(
+            f"SELECT {iso('started_at')}, {iso('finished_at')}, fetched,"
+            " finished_at IS NOT NULL AND stopped_because IS NULL, stopped_because"
+            " FROM run ORDER BY id DESC LIMIT 1"
+        )
+    counts = dict.fromkeys(map(str, State), 0) | {row[0]: row[1] for row in rows}
+    return Status(
+        sites=tuple(name for (name,) in names),
+        urls=sum(counts.values()),
+        failing=sum(row[3] for row in rows if row[0] == State.OK),
+        links=int(sum(row[4] for row in rows)),
+        queue=sum(row[2] for row in rows),
+        last_crawl=builder(LastCrawl)(runs[0]) if runs else None,
+        **counts,
+    )
+
+
+def landing_of(db: Database, url: str) -> Landing | None:
+    """Follow a URL's redirects to their end. Return None if they have none."""
+    rows = db.rows(
+        "SELECT e.url, e.state, e.status, coalesce(e.reason, e.error), e.failures > 0"
+        f" FROM url u, url e WHERE u.url = ? AND e.id = {landing('u.id')}",
+        (url,),
+    )
+    return Landing(*rows[0]) if rows else None
+
+
+def pages_out_of_scope(db: Database, origin: str, reason: str) -> tuple[int, str, str]:
+    """Count an origin's linked pages that no scope holds, and give the first and the last."""
+    [(count, first, last)] = db.rows(
+        "SELECT count(*), min(url), max(url) FROM url WHERE url >= ?1 || '/' AND url < ?1 || '0'"
+        f" AND reason = ?2 AND role >= {Role.PAGE}",
+        (origin, reason),
+    )
+    return count, first, last
+
+
+def limits_met(db: Database) -> list[tuple[str, int]]:
+    """Count the URLs that a limit or a trap cut off, by reason."""
+    return db.rows(
+        "SELECT reason, count(*) FROM url WHERE state = 'skipped' AND site IS NOT NULL"
+        " AND (reason LIKE 'too %' OR reason LIKE 'trap:%') GROUP BY reason"
+        " UNION ALL SELECT problem, count(*) FROM page WHERE problem IS NOT NULL GROUP BY problem"
+        " ORDER BY 2 DESC LIMIT 5"
+    )

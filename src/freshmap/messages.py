@@ -1,0 +1,129 @@
+"""What the stages of a crawl hand each other. None of it is public."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from freshmap.records import State
+
+Headers = Sequence[tuple[str, str]]
+"""A response's header fields in order, with names in lower case."""
+
+
+def header(headers: Headers, name: str) -> str | None:
+    """Return the last value of a header field."""
+    for key, value in reversed(headers):
+        if key == name:
+            return value
+    return None
+
+
+class Role(IntEnum):
+    """How strongly a link asks for its target. A URL has the role of its strongest link."""
+
+    MENTION = 1  # Never fetched, such as a preconnect hint.
+    ASSET = 2  # Fetched with --assets.
+    PAGE = 3  # Followed.
+    VOTE = 4  # Followed, and passes rank.
+
+
+class Label(NamedTuple):
+    """The wording of a link, which menus repeat on many pages."""
+
+    kind: str
+    rel: str
+    href: str
+    fragment: str  # With its `#`, or empty.
+    text: str
+    role: int
+
+
+FoundLink = tuple[int, int, Label, str | None]
+"""An element's ID, its line (0 if unknown), its label, and its target (None if invalid)."""
+
+
+class Facts(NamedTuple):
+    title: str | None = None
+    description: str | None = None
+    h1: str | None = None
+    canonical: str | None = None
+    noindex: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    """All that the crawl reads from one page."""
+
+    facts: Facts
+    links: Sequence[FoundLink] = ()
+    problem: str | None = None
+
+
+class Verdict(NamedTuple):
+    """The site that a URL belongs to, and why it is not to be fetched, if so."""
+
+    site: int | None
+    refusal: str | None = None
+    alias: str | None = None  # A URL to fetch in its place.
+
+
+Judge = Callable[[str, int, int, int], Verdict]
+"""Gives the verdict on a URL, its role, its depth and the redirects in a row that led to it."""
+
+MAX_REDIRECTS = 20  # As in browsers.
+
+
+class Due(NamedTuple):
+    """A URL taken from the queue, with what is known of it."""
+
+    id: int
+    url: str
+    site: int
+    host: int
+    state: str
+    role: int
+    depth: int
+    hops: int
+    failures: int
+    failing_since: float | None
+    stored_status: int | None
+    etag: str | None
+    last_modified: str | None
+    digest: int | None
+
+
+class Standing(NamedTuple):
+    """Where a visit leaves a URL."""
+
+    state: State
+    status: int | None = None
+    error: str | None = None
+    reason: str | None = None
+    failures: int = 0
+    failing_since: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    """A 2xx answer to store. Only pages have a body; `parsed` is None if it is the stored one."""
+
+    headers: Headers
+    content_type: str | None
+    size: int | None
+    digest: int | None
+    body: bytes | None
+    parsed: Parsed | None
+    parsed_with: int
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """What became of a due URL. `at` is None if no request was made."""
+
+    due: Due
+    standing: Standing
+    at: float | None = None
+    response_time: float | None = None
+    redirect_to: str | None = None
+    content: Content | None = None

@@ -1,0 +1,33 @@
+"""Bytes to an HTML5 tree, decoded as a browser would."""
+
+import re
+
+import turbohtml
+from turbohtml import Document
+
+_CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([^"';\s]+)""", re.IGNORECASE)
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]{0,100}encoding\s*=\s*["']([\w.:-]+)""")
+# In XHTML `<script/>` is a whole element; read as HTML it would swallow the rest of the page.
+_SELF_CLOSED = re.compile(
+    rb"<(a|div|iframe|noscript|script|span|style|textarea|title)(\s[^<>]*)?/>", re.IGNORECASE
+)
+
+
+def read_document(body: bytes, content_type: str | None = None) -> Document:
+    """Decode by BOM, then the HTTP charset, then `<meta>`, then detection."""
+    declared = _CHARSET.search(content_type or "")
+    encoding = declared[1] if declared else None
+    if content_type and "xhtml+xml" in content_type.lower():
+        body = _SELF_CLOSED.sub(rb"<\1\2></\1>", body)
+        if encoding is None and (declaration := _XML_ENCODING.match(body)):
+            encoding = declaration[1].decode()
+    try:
+        return _parse(body, encoding)
+    except (LookupError, ValueError):  # Browsers ignore a label that they do not know.
+        return _parse(body, None)
+
+
+def _parse(body: bytes, encoding: str | None) -> Document:
+    return turbohtml.parse(
+        body, encoding=encoding, detect_encoding=True, allow_declarative_shadow_roots=False
+    )

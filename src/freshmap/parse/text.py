@@ -1,0 +1,42 @@
+"""An element's text as a reader sees it."""
+
+from turbohtml import Element, Node, Text
+
+LONGEST_TEXT = 1000
+UNSEEN_TAGS = frozenset({"script", "style", "template"})
+# fmt: off
+BREAKING_TAGS = frozenset({
+    "address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd",
+    "details", "dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form",
+    "h1", "h2", "h3", "h4", "h5", "h6", "header", "hgroup", "hr", "legend", "li", "main", "menu",
+    "nav", "ol", "option", "p", "pre", "section", "summary", "table", "td", "th", "tr", "ul",
+})
+# fmt: on
+
+
+def collapse(text: str) -> str:
+    return " ".join(text.split())[:LONGEST_TEXT]
+
+
+def visible_text(element: Element) -> str:
+    """Unlike the parser's `.text`, this leaves out scripts and keeps blocks apart."""
+    pieces: list[str] = []
+    pending: list[Node | None] = [element]
+    while pending:
+        node = pending.pop()
+        if node is None:
+            pieces.append(" ")
+        elif isinstance(node, Text):
+            pieces.append(node.text)
+        elif isinstance(node, Element) and node.tag not in UNSEEN_TAGS:
+            if node.tag in BREAKING_TAGS:
+                pieces.append(" ")
+                pending.append(None)
+            pending += reversed(node.children)
+    return collapse("".join(pieces))
+
+
+def image_text(element: Element) -> str:
+    """Return the `alt` of an element, or of the first image in it that has one."""
+    image = element if element.tag != "a" else element.select_one("img[alt]:not([alt=''])")
+    return collapse(image.attr("alt") or "") if image is not None else ""

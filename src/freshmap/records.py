@@ -1,0 +1,146 @@
+"""The values that freshmap returns. Their fields are those of the CLI's machine formats."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+
+class State(StrEnum):
+    """Where a URL stands. `crawl.lifecycle` holds the moves between these."""
+
+    QUEUED = "queued"
+    OK = "ok"
+    REDIRECT = "redirect"
+    BROKEN = "broken"
+    BLOCKED = "blocked"
+    SKIPPED = "skipped"
+
+
+class LinkState(StrEnum):
+    """Where a link stands: derived from its target, through redirects."""
+
+    OK = "ok"
+    BROKEN = "broken"
+    DANGLING = "dangling"
+    UNCHECKED = "unchecked"
+
+
+@dataclass(frozen=True, slots=True)
+class Url:
+    """One URL, fetched or not."""
+
+    url: str
+    state: str
+    status: int | None
+    error: str | None
+    reason: str | None
+    site: str | None
+    content_type: str | None
+    title: str | None
+    depth: int | None
+    redirect_to: str | None
+    first_seen: datetime
+    fetched_at: datetime | None
+    failing_since: datetime | None
+    size: int | None
+    response_time: float | None
+    canonical: str | None
+    noindex: bool | None
+    description: str | None
+    h1: str | None
+    inlinks: int
+    duplicate_of: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """One occurrence of a link. `target` is None where the address cannot be parsed."""
+
+    source: str
+    target: str | None
+    fragment: str | None
+    text: str
+    kind: str
+    rel: str
+    element: int
+    href: str
+    line: int | None
+    state: str
+
+
+@dataclass(frozen=True, slots=True)
+class Page(Url):
+    """All that is known of one URL."""
+
+    outlinks: int
+    broken_links: int
+    headers: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """What one crawl did (the first five fields), and what the index then held."""
+
+    fetched: int
+    not_modified: int
+    seconds: float
+    complete: bool
+    stopped_because: str | None
+    ok: int
+    redirect: int
+    broken: int
+    queued: int
+    blocked: int
+    skipped: int
+    links: int
+    notices: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """A running crawl's figures so far."""
+
+    fetched: int
+    failed: int
+    waiting: int
+    seconds: float
+    pause: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class LastCrawl:
+    """The latest run. One that is still going, or was killed, has no `finished_at`."""
+
+    started_at: datetime
+    finished_at: datetime | None
+    fetched: int
+    complete: bool
+    stopped_because: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    """The index at a glance. `queue` counts new URLs and those that await revalidation."""
+
+    sites: tuple[str, ...]
+    urls: int
+    ok: int
+    redirect: int
+    broken: int
+    queued: int
+    blocked: int
+    skipped: int
+    failing: int
+    links: int
+    queue: int
+    last_crawl: LastCrawl | None
+
+
+@dataclass(frozen=True, slots=True)
+class Reparsed:
+    """What `reparse` did. `queued` counts the index's unfetched URLs afterwards."""
+
+    pages: int
+    links: int
+    queued: int
+    seconds: float

@@ -1,0 +1,15 @@
+"""Settings: what they are, how their values are read, and where they come from."""
+
+from freshmap.settings.options import OPTIONS, Settings, check, closest, url_test
+from freshmap.settings.sources import Memory, Sources, default_index
+
+__all__ = [
+    "OPTIONS",
+    "Memory",
+    "Settings",
+    "Sources",
+    "check",
+    "closest",
+    "default_index",
+    "url_test",
+]

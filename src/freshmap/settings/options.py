@@ -1,0 +1,189 @@
+"""The table of settings. Flags, variables, TOML keys and their reference all come from it."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any
+
+from freshmap import urls
+from freshmap.errors import UsageError
+from freshmap.globs import Glob, comparable
+from freshmap.settings import values
+from freshmap.version import VERSION
+
+Layer = dict[str, Any]
+"""The settings that one source names, already checked."""
+
+
+@dataclass(frozen=True)
+class Option:
+    read: Callable[[object], object]
+    metavar: str | None  # None for a switch.
+    help: str
+    remembered: bool = False
+    per_url: bool = False
+    repeats: bool = False
+    secret: bool = False
+
+
+def _option(
+    default: object, read: Callable[[object], object], metavar: str | None, help: str, **kinds: bool
+) -> Any:
+    option = Option(read, metavar, help, repeats=default == (), **kinds)
+    return field(default=default, repr=not option.secret, metadata={"option": option})
+
+
+# fmt: off
+@dataclass(frozen=True)
+class Settings:
+    """The settings in force for one site."""
+
+    scope: tuple[str, ...] = _option(
+        (), values.prefixes, "URL", "crawl under this URL, not under the start URL's folder",
+        remembered=True)
+    include: tuple[str, ...] = _option(
+        (), values.globs, "GLOB", "crawl only the paths that match", remembered=True)
+    exclude: tuple[str, ...] = _option(
+        (), values.globs, "GLOB", "skip the paths that match", remembered=True)
+    assets: bool = _option(
+        False, values.switch, None, "also check the origin's images, scripts and styles",
+        remembered=True)
+    max_pages: int | None = _option(
+        None, values.count(0), "N", "stop this run after N fetches")
+    max_depth: int = _option(
+        1000, values.count(0), "N", "skip pages more than N clicks from the start",
+        remembered=True)
+    concurrency: int = _option(
+        64, values.count(1, 1000), "N", "requests under way, over all hosts")
+    per_host: int | None = _option(
+        None, values.count(1, 1000), "N", "requests under way to a host (2; on loopback 8)",
+        remembered=True, per_url=True)
+    delay: float | None = _option(
+        None, values.duration, "SECONDS",
+        "time between requests to a host (its latency, at least 0.1; on loopback 0)",
+        remembered=True, per_url=True)
+    max_wait: float = _option(
+        300.0, values.duration, "SECONDS", "leave a host for a later run if it asks to wait longer")
+    timeout: float = _option(
+        30.0, values.positive_duration, "SECONDS", "time for a whole request", per_url=True)
+    retries: int = _option(
+        2, values.count(0, 20), "N", "further tries after a failure that may pass", per_url=True)
+    max_bytes: int = _option(
+        20_000_000, values.size, "N", "size of a page, after decompression", per_url=True)
+    max_url_length: int = _option(
+        2048, values.count(1, 16_000), "N", "skip longer URLs", remembered=True)
+    max_links: int = _option(
+        100_000, values.count(1), "N", "links kept of one page", remembered=True)
+    allow_traps: bool = _option(
+        False, values.switch, None, "also crawl what looks like an endless space of URLs",
+        remembered=True)
+    user_agent: str = _option(
+        f"freshmap/{VERSION}", values.line, "TEXT", "the User-Agent header",
+        remembered=True, per_url=True)
+    header: tuple[str, ...] = _option(
+        (), values.headers, "'NAME: VALUE'", "send this header to the start URL's origin",
+        secret=True)
+    proxy: str | None = _option(
+        None, values.proxy, "URL", "send every request through this proxy", secret=True)
+    ignore_robots: bool = _option(
+        False, values.switch, None, "do not read robots.txt (for a site that you own)")
+    allow_private: bool = _option(
+        False, values.switch, None, "let a public site lead to private and loopback addresses")
+    rules: tuple[Layer, ...] = ()
+    # fmt: on
+
+    def for_url(self, url: str) -> "Settings":
+        """Apply the rules that match `url`, later ones over earlier ones."""
+        if not self.rules:
+            return self
+        matched = tuple(number for number, test in enumerate(self._rule_tests) if test(url))
+        if matched not in self._variants:
+            changes = {key: value for n in matched for key, value in self.rules[n].items()}
+            changes.pop("match", None)
+            self._variants[matched] = replace(self, rules=(), **changes)
+        return self._variants[matched]
+
+    @cached_property
+    def _rule_tests(self) -> list[Callable[[str], bool]]:
+        return [url_test(rule["match"]) for rule in self.rules]
+
+    @cached_property
+    def _variants(self) -> dict[tuple[int, ...], "Settings"]:
+        return {}
+
+
+OPTIONS: dict[str, Option] = {
+    item.name: item.metadata["option"] for item in fields(Settings) if item.metadata
+}
+
+
+def url_test(pattern: str) -> Callable[[str], bool]:
+    """Compile a pattern for a path (`/blog/*`), a URL (`https://a.org/x/*`) or a host."""
+    is_host = re.fullmatch(r"(\*\.)?[^/*]+", pattern) and not pattern.startswith("*")
+    if is_host or re.fullmatch(r"\*\.[^/*]+\.[^/*]+", pattern):
+        host = Glob(pattern.lower())
+        return lambda url: (
+            host.matches(urls.hostname(url)) or host.matches(urls.origin(url).partition("://")[2])
+        )
+    glob = Glob(comparable(pattern))
+    if pattern.startswith(("/", "*")):
+        return lambda url: glob.matches(comparable(urls.path_and_query(url)))
+    if not urls.is_web(pattern):
+        return lambda url: glob.matches(comparable(url.partition("://")[2]))
+    if "/" not in pattern.partition("://")[2]:
+        return lambda url: glob.matches(comparable(urls.origin(url)))
+    return lambda url: glob.matches(comparable(url))
+
+
+def check(given: Mapping[str, object], label: Callable[[str], str]) -> Layer:
+    """Check one source's settings. `label` names a key as that source spells it."""
+    layer: Layer = {}
+    for spelling, value in given.items():
+        key = spelling.lower().replace("-", "_")
+        key = "header" if key == "headers" else key
+        if key in layer:
+            raise UsageError(f"{label(spelling)} is set twice, in two spellings. Remove one.")
+        if key == "rules":
+            layer[key] = _check_rules(value, label)
+        elif key in OPTIONS:
+            layer[key] = _check_value(key, value, label(spelling))
+        else:
+            hint = closest(key, [*OPTIONS, "rules"])
+            advice = f"Did you mean {hint}?" if hint else "See freshmap crawl --help."
+            raise UsageError(f"{label(spelling)} is not a setting. {advice}")
+    return layer
+
+
+def closest(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | None:
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(word, list(choices), 1, cutoff)), None)
+
+
+def _check_value(key: str, value: object, label: str) -> object:
+    option = OPTIONS[key]
+    if isinstance(value, str) and value.strip().lower() == "default":
+        return getattr(Settings, key)
+    try:
+        return option.read(value)
+    except ValueError as expected:
+        found = "" if option.secret else f", not {value!r}"
+        raise UsageError(f"{label} must be {expected}{found}.") from None
+
+
+def _check_rules(rules: object, label: Callable[[str], str]) -> tuple[Layer, ...]:
+    if not isinstance(rules, list | tuple) or not all(
+        isinstance(rule, dict) and isinstance(rule.get("match"), str) for rule in rules
+    ):
+        raise UsageError(f"{label('rules')} must be a list of tables, each with a `match`.")
+    checked = []
+    for rule in rules:
+        layer = check({key: value for key, value in rule.items() if key != "match"}, label)
+        allowed = [key for key, option in OPTIONS.items() if option.per_url]
+        if refused := [key for key in layer if key not in allowed]:
+            raise UsageError(
+                f"{label(refused[0])} cannot be set in a rule. These can: {', '.join(allowed)}."
+            )
+        checked.append({"match": rule["match"].strip(), **layer})
+    return tuple(checked)

@@ -1,0 +1,129 @@
+"""Where settings come from: arguments, then variables, then a file, then the index's memory."""
+
+import codecs
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from freshmap.errors import UsageError
+from freshmap.settings.options import OPTIONS, Layer, Settings, check, closest
+
+DEFAULT_INDEX = "freshmap.db"
+_PREFIX = "FRESHMAP_"
+_LARGEST_FILE = 1_000_000
+
+Memory = dict[str, Layer]
+"""What the index remembers of a site's settings, apart by source: `file` and `given`."""
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The settings of one run."""
+
+    given: Layer  # Arguments over variables.
+    file: Layer | None = None  # None where there is no settings file.
+
+    @classmethod
+    def gather(cls, arguments: Mapping[str, object]) -> "Sources":
+        named = check({key: value for key, value in arguments.items() if value is not None}, str)
+        file = _read_file()
+        return cls(_read_variables() | named, file and file[1])
+
+    def settings(self, memory: Memory | None = None) -> Settings:
+        kept = self.remember(memory or {})
+        layer = kept["file"] | kept["given"] | (self.file or {}) | self.given
+        # JSON gives back lists for tuples.
+        frozen: Layer = {k: tuple(v) if isinstance(v, list) else v for k, v in layer.items()}
+        return Settings(**frozen)
+
+    def remember(self, memory: Memory) -> Memory:
+        """Fold this run into a site's memory. A key taken out of the file is forgotten."""
+        file, given = memory.get("file", {}), memory.get("given", {})
+        if self.file is not None:
+            file = _memorable(self.file)
+            given = {key: value for key, value in given.items() if key not in file}
+        return {"file": file, "given": given | _memorable(self.given)}
+
+    def without(self, key: str) -> "Sources":
+        def drop(layer: Layer) -> Layer:
+            return {name: value for name, value in layer.items() if name != key}
+
+        return Sources(drop(self.given), self.file and drop(self.file))
+
+
+def default_index() -> str:
+    if named := os.environ.get(f"{_PREFIX}INDEX"):
+        return named
+    file = _read_file()
+    return (file and file[0]) or DEFAULT_INDEX
+
+
+def _memorable(layer: Layer) -> Layer:
+    return {k: v for k, v in layer.items() if k == "rules" or OPTIONS[k].remembered}
+
+
+def _read_variables() -> Layer:
+    found: dict[str, object] = {}
+    for name, value in os.environ.items():
+        key = name.removeprefix(_PREFIX).lower()
+        if not name.startswith(_PREFIX) or key == "index" or not value.strip():
+            continue
+        if key in OPTIONS and OPTIONS[key].repeats:
+            is_address = OPTIONS[key].metavar in ("URL", "GLOB")
+            found[key] = re.split(r",?\s+|,(?=[/*]|https?:)" if is_address else r"\r?\n", value)
+        # Other programs may use the prefix too, so only a likely slip is refused.
+        elif closest(key, OPTIONS, cutoff=0.8):
+            found[key] = value
+    return check(found, lambda key: _PREFIX + key.upper())
+
+
+def _read_file() -> tuple[str | None, Layer] | None:
+    """Return the index that the working folder's settings file names, and its settings."""
+    if (path := Path("freshmap.toml")).is_file():
+        table = _parse_toml(path, _read_text(path))
+        if list(table) == ["tool"]:  # Moved here from pyproject.toml, heading and all.
+            table = _tool_table(table) or table
+    elif (path := Path("pyproject.toml")).is_file() and "freshmap" in (text := _read_text(path)):
+        if (section := _tool_table(_parse_toml(path, text))) is None:
+            return None
+        table = section
+    else:
+        return None
+    index = next((table.pop(key) for key in list(table) if key.lower() == "index"), None)
+    if not isinstance(index, str | None):
+        raise UsageError(f"index in {path} must be a path in quotes, not {index!r}.")
+    return index, check(table, lambda key: f"{key} in {path}")
+
+
+def _tool_table(document: dict[str, Any]) -> dict[str, Any] | None:
+    tools = document.get("tool")
+    table = tools.get("freshmap") if isinstance(tools, dict) else None
+    return table if isinstance(table, dict) else None
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(_LARGEST_FILE + 1)
+        if len(raw) > _LARGEST_FILE:
+            raise UsageError(f"{path} is over 1 MB. Is it the right file?")
+        is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return re.sub(r"\r+\n?", "\n", raw.decode("utf-16" if is_wide else "utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _parse_toml(path: Path, text: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(
+            f'{path} is not valid TOML: {error}. Texts need straight quotes, as in delay = "2s".'
+        ) from None

@@ -1,0 +1,108 @@
+"""Readers for the values of settings, whether typed, from TOML or from Python.
+
+Each returns a plain JSON-like value, or raises ValueError with what it expected.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from datetime import timedelta
+
+from freshmap import urls
+
+_SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_BYTES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
+_AMOUNT = re.compile(r"(\d+\.?\d*|\.\d+)\s*([a-z]*)")
+_HEADER = re.compile(r"([!#$%&'*+.^_`|~0-9A-Za-z-]+)\s*:\s*([^\0\r\n]*)")
+_TRUTH = {"true": True, "yes": True, "on": True, "1": True}
+_TRUTH |= {"false": False, "no": False, "off": False, "0": False}
+_PROXY_SCHEMES = ("http", "https", "socks4", "socks4a", "socks5", "socks5h")
+_LONGEST_DURATION = 3650 * 86400
+_LARGEST_BODY = 500 * 10**6  # SQLite holds a gigabyte in a value.
+
+
+def count(least: int, most: int = 10**12) -> Callable[[object], int]:
+    def read(value: object) -> int:
+        digits = re.sub(r"(?<=\d)[_,](?=\d{3}\b)", "", str(value).strip())
+        if not digits.isdecimal() or not least <= int(digits) <= most:
+            bounds = f"of at least {least}" if most == 10**12 else f"from {least} to {most:,}"
+            raise ValueError(f"a whole number {bounds}")
+        return int(digits)
+
+    return read
+
+
+def duration(value: object) -> float:
+    seconds = math.nan
+    if isinstance(value, timedelta):
+        seconds = value.total_seconds()
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        seconds = value
+    elif (typed := _AMOUNT.fullmatch(str(value).strip().lower())) and typed[2] in _SECONDS:
+        seconds = float(typed[1]) * _SECONDS[typed[2]]
+    if not 0 <= seconds <= _LONGEST_DURATION:
+        raise ValueError("a duration such as 90, 0.5s, 15m, 6h or 30d, of ten years at most")
+    return float(seconds)
+
+
+def positive_duration(value: object) -> float:
+    if not (seconds := duration(value)):
+        raise ValueError("a duration above zero")
+    return seconds
+
+
+def size(value: object) -> int:
+    typed = _AMOUNT.fullmatch(str(value).strip().lower())
+    amount = float(typed[1]) * _BYTES.get(typed[2].removesuffix("b"), 0) if typed else 0
+    if not 1 <= amount <= _LARGEST_BODY:
+        raise ValueError("a size such as 500000, 500kB or 20MB, of 500MB at most")
+    return int(amount)
+
+
+def switch(value: object) -> bool:
+    if (truth := _TRUTH.get(str(value).strip().lower())) is None:
+        raise ValueError("true or false")
+    return truth
+
+
+def line(value: object) -> str:
+    if not isinstance(value, str) or not value.strip() or not value.isprintable():
+        raise ValueError("one line of text")
+    return value.strip()
+
+
+def texts(value: object) -> tuple[str, ...]:
+    """Read one text or several. Empty ones are dropped, so `''` clears a remembered list."""
+    items = list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
+    if not all(isinstance(item, str) and item.strip().isprintable() for item in items):
+        raise ValueError("a text, or a list of texts")
+    return tuple(filter(None, map(str.strip, items)))
+
+
+def globs(value: object) -> tuple[str, ...]:
+    patterns = texts(value)
+    if not all(pattern.startswith(("/", "*", *urls.WEB_SCHEMES)) for pattern in patterns):
+        raise ValueError("a pattern for the path, which starts with / or *, such as '/blog/*'")
+    return patterns
+
+
+def prefixes(value: object) -> tuple[str, ...]:
+    """Read URLs, and paths that stand for URLs on a start URL's origin."""
+    return tuple(item if item.startswith("/") else urls.identity(item) for item in texts(value))
+
+
+def headers(value: object) -> tuple[str, ...]:
+    if isinstance(value, dict):
+        value = [f"{name}: {text}" for name, text in value.items()]
+    fields = [_HEADER.fullmatch(item) for item in texts(value)]
+    if not all(fields):
+        raise ValueError("a header written as 'Name: value'")
+    return tuple(f"{field[1]}: {field[2]}" for field in fields if field)
+
+
+def proxy(value: object) -> str:
+    address = line(value)
+    scheme, _, rest = address.rpartition("://")
+    if (scheme or "http").lower() not in _PROXY_SCHEMES or not urls.parse(f"http://{rest}"):
+        raise ValueError("a proxy's address, such as http://proxy:3128 or socks5://proxy:1080")
+    return address
