@@ -28,19 +28,26 @@ class Role(IntEnum):
     VOTE = 4  # Followed, and passes rank.
 
 
-class Label(NamedTuple):
-    """The wording of a link, which menus repeat on many pages."""
+@dataclass(slots=True, eq=False)
+class Label:
+    """The wording of a link, which menus repeat on many pages. Hashed by identity, for speed."""
 
-    kind: str
-    rel: str
-    href: str
-    fragment: str  # With its `#`, or empty.
-    text: str
+    wording: tuple[str, str, str, str, str]  # Kind, rel, href, fragment with its `#`, text.
     role: int
+    point: int  # Its address as parse.addresses cuts it: a point on the base URL, and a tail.
+    tail: str
 
 
-FoundLink = tuple[int, int, Label, str | None]
-"""An element's ID, its line (0 if unknown), its label, and its target (None if invalid)."""
+class Links(NamedTuple):
+    """A page's links, column by column."""
+
+    elements: Sequence[int] = ()
+    lines: Sequence[int] = ()  # 0 where unknown.
+    labels: Sequence[Label] = ()
+    targets: Sequence[str | None] = ()  # None where the address is invalid.
+
+
+NO_LINKS = Links()
 
 
 class Facts(NamedTuple):
@@ -51,12 +58,12 @@ class Facts(NamedTuple):
     noindex: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Parsed:
     """All that the crawl reads from one page."""
 
     facts: Facts
-    links: Sequence[FoundLink] = ()
+    links: Links = NO_LINKS
     problem: str | None = None
 
 
@@ -104,7 +111,7 @@ class Standing(NamedTuple):
     failing_since: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Content:
     """A 2xx answer to store. Only pages have a body; `parsed` is None if it is the stored one."""
 
@@ -117,7 +124,7 @@ class Content:
     parsed_with: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Visit:
     """What became of a due URL. `at` is None if no request was made."""
 

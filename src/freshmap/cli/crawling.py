@@ -63,9 +63,8 @@ def print_summary(summary: freshmap.Summary) -> None:
     else:
         why = _WHY_INCOMPLETE.get(summary.stopped_because or "", summary.stopped_because)
         verdict = paint(f"The crawl is not complete: {why}.", "yellow")
-    print(
-        f"Fetched {counted(summary.fetched, 'URL')}{unchanged} in {summary.seconds:.1f} s. {verdict}"
-    )
+    fetched = counted(summary.fetched, "URL")
+    print(f"Fetched {fetched}{unchanged} in {summary.seconds:.1f} s. {verdict}")
     states = ("ok", "redirect", "broken", "queued", "blocked", "skipped")
     counts = [f"{getattr(summary, state):,} {state}" for state in states if getattr(summary, state)]
     links = counted(summary.links, "link")

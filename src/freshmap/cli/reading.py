@@ -61,8 +61,7 @@ def status(args: Namespace) -> None:
         {
             "sites": ", ".join(sites) + (f" and {more:,} more" if more > 0 else ""),
             **{name: f"{getattr(result, name):,}" for name in ("urls", *State, "links")},
-            "failing": (result.failing
-            and f"{result.failing:,} still ok, but failed last time")
+            "failing": (result.failing and f"{result.failing:,} still ok, but failed last time")
             or None,
             "queue": f"{counted(result.queue, 'URL')} to fetch",
             "last crawl": result.last_crawl and _describe(result.last_crawl),

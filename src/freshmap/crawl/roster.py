@@ -84,11 +84,8 @@ class Roster:
             return
         if visit.standing.state is State.OK:
             record.folder, record.phase = landing_folder(record.starts[0], url), "landed"
-        elif target and urls.is_web(target) and target not in record.starts:
-            if urls.same_site(record.starts[0], target) or (
-                site.settings.scope and site.holds(target)
-            ):
-                record.starts.append(target)
+        elif target and target not in record.starts and site.may_start_at(target):
+            record.starts.append(target)
         self._unsaved.add(site.id)
         self._reindex()
 

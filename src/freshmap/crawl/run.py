@@ -54,6 +54,7 @@ def _conclude(db: Database, roster: Roster, loop: Loop, controls: Controls) -> S
     failures = report.failed_starts(db, roster, problems)
     is_stopped = controls.stop.is_set()
     has_failed = len(failures) == len(roster.starts) and not is_stopped
+    stopped_because: str | None
     if is_stopped:
         stopped_because = "interrupted"
     elif frontier.length(db, roster.active):

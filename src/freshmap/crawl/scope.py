@@ -34,8 +34,12 @@ class Site:
         )
         return [urls.resolve(path, self.origin) or path for path in paths] or [self.record.folder]
 
-    def holds(self, url: str) -> bool:
-        return any(is_under(url, prefix) for prefix in self.prefixes)
+    def may_start_at(self, url: str) -> bool:
+        """A start URL's redirect may change the scheme and `www.`, or enter a named scope."""
+        return urls.is_web(url) and (
+            urls.same_site(self.record.starts[0], url)
+            or any(is_under(url, prefix) for prefix in self.prefixes)
+        )
 
     def refusal(self, url: str, role: int, depth: int, this_year: int) -> str | None:
         """Judge a URL in scope by the site's patterns and limits."""

@@ -173,7 +173,7 @@ class Transfer:
             message = f"timed out after {self.request.timeout:g} s (--timeout)"
         elif code == pycurl.E_UNSUPPORTED_PROTOCOL or not message:
             message = "the answer is not HTTP"
-        is_the_urls = self._connected or code in (pycurl.E_URL_MALFORMAT, pycurl.E_TOO_LARGE)
+        is_the_urls = self._connected or code == pycurl.E_URL_MALFORMAT
         if self._proxy and not self._connected:
             message = f"through the proxy: {message}"
         return Fault.CUT_SHORT if is_the_urls else Fault.UNREACHABLE, message

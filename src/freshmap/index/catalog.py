@@ -65,13 +65,12 @@ class Catalog:
 
     def _add(self, url: str, role: int, depth: int, hops: int) -> int:
         verdict = self._judge(url, role, depth, hops)
-        added: int = self._db.value(
+        added = self._db.execute(
             "INSERT INTO url (site, host, state, reason, refused, priority, redirect_to,"
-            " url, role, depth, hops, first_seen) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-            " RETURNING id",
+            " url, role, depth, hops, first_seen) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (*self._columns(url, verdict, role, depth), url, role, depth, hops, self._clock()),
         )
-        return added
+        return int(added.lastrowid or 0)
 
     def _apply(self, url_id: int, url: str, verdict: Verdict, role: int, depth: int) -> None:
         drop_page(self._db, url_id)

@@ -1,18 +1,23 @@
 """Writing the link table, which is the bulk of an index."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from itertools import compress
+from operator import attrgetter, not_
+from typing import Any
 
 from freshmap.index.sqlite import Database
-from freshmap.messages import FoundLink, Label
+from freshmap.messages import Label, Links
 
-_LABELS_CACHED = 60_000
+_LABELS_CACHED = 16_000
+_ROLE = attrgetter("role")
 
 
 class LinkWriter:
     """Gathers rows inside a transaction, until `flush`."""
 
     def __init__(
-        self, db: Database, known_ids: Mapping[str, int], id_of: Callable[[str, int, int], int]
+        self, db: Database, known_ids: Mapping[Any, int], id_of: Callable[[str, int, int], int]
     ) -> None:
         self._db, self._known_ids, self._id_of = db, known_ids, id_of
         self._label_ids: dict[Label, int] = {}
@@ -20,23 +25,35 @@ class LinkWriter:
         self._labels: list[object] = []
         self._links: list[int | None] = []
 
-    def replace(self, source: int, depth: int, links: Sequence[FoundLink]) -> bool:
+    def replace(self, source: int, depth: int, links: Links) -> bool:
         """Make `links` a page's links. Return whether that changed anything."""
         if self._are_stored(source, links):
             return False
         drop_links(self._db, source)
-        rows, label_id, url_id = self._links, self._label_ids.get, self._known_ids.get
-        edges: set[int] = set()
-        for ordinal, (element, line, label, url) in enumerate(links):
-            target, edge = None, 0
-            if url is not None:
-                target = url_id(url) or self._id_of(url, label.role, depth + 1)
-                if (key := target * 8 + label.role) not in edges:
-                    edges.add(key)
-                    edge = label.role
-            wording = label_id(label) or self._add_label(label)
-            rows += source, ordinal, target, wording, element, line, edge
+        self.add(source, depth, links)
         return True
+
+    def add(self, source: int, depth: int, links: Links) -> None:
+        """Work column by column, so that the loops over every link run in C."""
+        count = len(links.labels)
+        roles = list(map(_ROLE, links.labels))
+        targets: list[int | None] = list(map(self._known_ids.get, links.targets))
+        if None in targets:
+            for place in compress(range(count), map(not_, targets)):
+                if (url := links.targets[place]) is not None:
+                    targets[place] = self._id_of(url, roles[place], depth + 1)
+        edges = [0] * count
+        for place in _first_places(zip(targets, roles, strict=True), count):
+            edges[place] = roles[place]
+        known, add = self._label_ids.get, self._add_label
+        rows: list[int | None] = [source] * (7 * count)
+        rows[1::7] = range(count)
+        rows[2::7] = targets
+        rows[3::7] = [known(label) or add(label) for label in links.labels]
+        rows[4::7] = links.elements
+        rows[5::7] = links.lines
+        rows[6::7] = edges
+        self._links += rows
 
     def flush(self) -> None:
         self._db.insert_flat("label", 6, self._labels)
@@ -47,21 +64,28 @@ class LinkWriter:
 
     def _add_label(self, label: Label) -> int:
         self._last_label += 1
-        self._labels += self._last_label, *label[:-1]
+        self._labels += self._last_label, *label.wording
         self._label_ids[label] = self._last_label
         return self._last_label
 
-    def _are_stored(self, source: int, links: Sequence[FoundLink]) -> bool:
+    def _are_stored(self, source: int, links: Links) -> bool:
         stored = self._db.rows(
             "SELECT element, line, t.url, kind, rel, href, fragment, text, edge FROM link"
             " JOIN label ON label.id = link.label LEFT JOIN url t ON t.id = link.target"
             " WHERE source = ? ORDER BY ordinal",
             (source,),
         )
-        return len(stored) == len(links) and all(
-            row[:-1] == (element, line, url, *label[:-1]) and row[-1] in (0, label.role)
-            for row, (element, line, label, url) in zip(stored, links, strict=True)
+        return len(stored) == len(links.labels) and all(
+            row[:-1] == (element, line, url, *label.wording) and row[-1] in (0, label.role)
+            for row, element, line, label, url in zip(stored, *links, strict=True)
         )
+
+
+def _first_places(keys: Iterable[Hashable], count: int) -> Iterable[int]:
+    """Return where each distinct key first occurs."""
+    places: dict[Hashable, int] = {}
+    deque(map(places.setdefault, keys, range(count)), maxlen=0)
+    return places.values()
 
 
 def drop_links(db: Database, source: int) -> None:

@@ -88,7 +88,7 @@ def urls(db: Database, state: str | None, site: str | None) -> Iterator[Url]:
 def links(
     db: Database, states: Sequence[str], source: str | None, target: str | None, site: str | None
 ) -> Iterator[Link]:
-    chosen = {"site": site_id(db, site), "source": source, "target": target}
+    chosen: dict[str, object] = {"site": site_id(db, site), "source": source, "target": target}
     chosen |= {"after": "", "ordinal": -1} | {state: state for state in states}
     tests = {
         "s.site = :site": site,

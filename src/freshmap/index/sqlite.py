@@ -66,12 +66,15 @@ class Database:
         return rows[0][0] if rows else None
 
     def insert_flat(self, table: str, width: int, values: list[Any]) -> None:
-        """Insert rows laid end to end. Many rows to a statement cost a third of one to each."""
+        """Insert rows laid end to end. Many rows to a statement cost a third of one to each.
+
+        OR FAIL spares SQLite a journal for each statement. The transaction still rolls back.
+        """
         row = f"({','.join('?' * width)})"
         step = width * _ROWS_PER_INSERT
         whole = len(values) - len(values) % step
         self.execute_many(
-            f"INSERT INTO {table} VALUES {','.join([row] * _ROWS_PER_INSERT)}",
+            f"INSERT OR FAIL INTO {table} VALUES {','.join([row] * _ROWS_PER_INSERT)}",
             (values[start : start + step] for start in range(0, whole, step)),
         )
         self.execute_many(

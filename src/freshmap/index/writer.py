@@ -29,7 +29,9 @@ class Writer:
     def store_parses(self, parses: Iterable[tuple[Stored, Parsed, int]]) -> None:
         with self._db.transaction():
             for page, parsed, method in parses:
-                self._store_parse(page.id, page.site, page.depth, parsed, method)
+                self._store_facts(page.id, parsed, method)
+                if self._links.replace(page.id, page.depth, parsed.links):
+                    self._changed_sites.add(page.site)
             self._flush()
 
     def _flush(self) -> None:
@@ -66,7 +68,7 @@ class Writer:
             """
             INSERT INTO page (url, status, content_type, size, etag, last_modified, digest)
             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (url) DO UPDATE SET
-                status = ?2, content_type = ?3, size = ?4, etag = ?5, last_modified = ?6, digest = ?7
+                (status, content_type, size, etag, last_modified, digest) = (?2, ?3, ?4, ?5, ?6, ?7)
             """,
             (
                 due.id,
@@ -88,13 +90,15 @@ class Writer:
         )
         if content.digest != due.digest:
             self._changed_sites.add(due.site)
-        self._store_parse(due.id, due.site, due.depth, content.parsed, content.parsed_with)
+        self._store_facts(due.id, content.parsed, content.parsed_with)
+        if due.stored_status is None:
+            self._links.add(due.id, due.depth, content.parsed.links)
+        elif self._links.replace(due.id, due.depth, content.parsed.links):
+            self._changed_sites.add(due.site)
 
-    def _store_parse(self, url_id: int, site: int, depth: int, parsed: Parsed, method: int) -> None:
+    def _store_facts(self, url_id: int, parsed: Parsed, method: int) -> None:
         self._db.execute(
             "UPDATE page SET title = ?, description = ?, h1 = ?, canonical = ?, noindex = ?,"
             " links = ?, problem = ?, parsed_with = ? WHERE url = ?",
-            (*parsed.facts, len(parsed.links), parsed.problem, method, url_id),
+            (*parsed.facts, len(parsed.links.labels), parsed.problem, method, url_id),
         )
-        if self._links.replace(url_id, depth, parsed.links):
-            self._changed_sites.add(site)

@@ -1,52 +1,77 @@
-"""Resolving a page's references."""
+"""Resolving a page's references.
+
+Most references are plain: a point on the base URL (its folder, a parent, its origin) and a tail
+that is already in normal form. Those are cut once, and then resolve on any page by joining two
+strings. All others go through the URL parser, which takes fifty times as long.
+"""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
 from turbohtml import Document
 
 from freshmap import urls
+from freshmap.messages import Label
 
-LONGEST_ADDRESS = 16_384  # Past every allowed max_url_length, so that what is cut is skipped.
+_LONGEST_ADDRESS = 16_384  # Past every allowed max_url_length, so that what is cut is skipped.
+
+# The points of a base URL that a tail is joined to. FOLDER + n is n folders further up.
+_NOT_PLAIN, _NOTHING, _WHOLE_BASE, _ORIGIN, _FOLDER = range(5)
+_MOST_PARENTS = 12
+_PLAIN = re.compile(
+    rf"(?:(/)|(?:\./)?((?:\.\./){{0,{_MOST_PARENTS}}}+))"
+    r"((?:[\w~-][\w.~+,=@-]*+/?)++(?:\?[\w.~+,=&/:@-]*+)?|)(#[!-~]*+)?",
+    re.ASCII,
+)
 _WHITESPACE = "".join(map(chr, range(0x21)))
-# These take more from the base than its folder: `` and `?q`, also after the base's own scheme.
-_NEEDS_WHOLE_BASE = re.compile(r"(?:https?:)?(?:\?|\Z)|.*[\t\n\r]", re.IGNORECASE | re.DOTALL)
 _PYTHON_CODECS = {"windows-874": "cp874", "x-mac-cyrillic": "mac-cyrillic", "Shift_JIS": "cp932"}
 
-_resolve_in_folder = lru_cache(maxsize=30_000)(urls.resolve)
+
+def cut(href: str) -> tuple[str, int, str, str]:
+    """Return an address as it is stored, then its point on the base URL, tail and `#fragment`."""
+    if len(href) < _LONGEST_ADDRESS and (plain := _PLAIN.fullmatch(href)):
+        root, parents, tail, fragment = plain.groups("")
+        point = _ORIGIN if root else _FOLDER + len(parents) // 3
+        return href, _WHOLE_BASE if href == fragment else point, tail, fragment
+    trimmed = href.strip(_WHITESPACE)[:_LONGEST_ADDRESS]
+    if trimmed[:5].lower() == "data:":
+        trimmed = trimmed[:100].partition(",")[0] + ","
+    written = href if len(href) < len(trimmed) + 100 else trimmed
+    reference, mark, fragment = trimmed.partition("#")
+    if not reference:
+        return written, _WHOLE_BASE, "", mark + fragment
+    if urls.is_web(reference) and reference.isascii() and (url := _resolve_once(f"{reference}#")):
+        return written, _NOTHING, url, mark + fragment
+    return written, _NOT_PLAIN, reference, mark + fragment
 
 
-def trim(reference: str) -> str:
-    """Drop what a browser ignores at the ends, and the bulk of inline data."""
-    reference = reference.strip(_WHITESPACE)
-    if reference[:5].lower() == "data:":
-        return reference[:100].partition(",")[0] + ","
-    return reference[:LONGEST_ADDRESS]
-
-
-class Targets(dict[str, str | None]):
-    """Maps references, trimmed and without fragment, to their URLs. None marks an invalid one."""
+class Targets:
+    """Resolves one page's references."""
 
     def __init__(self, document: Document, url: str) -> None:
         element = document.select_one("base[href]:not(template *)")
         declared = None if element is None else urls.resolve(element.attr("href") or "", url)
-        is_usable = declared and not declared.startswith(("data:", "javascript:"))
-        self._base = declared if declared and is_usable else url
-        self._folder = urls.folder(self._base) if urls.is_web(self._base) else self._base
+        self._base = declared if declared and urls.is_web(declared) else url
         self._encoding = document.encoding or "UTF-8"
+        self._points = ("", "", self._base, *_points_of(urls.folder(self._base)))
 
-    def __missing__(self, reference: str) -> str | None:
+    def of(self, href: str) -> str | None:
+        _, point, tail, _ = cut(href)
+        return self._points[point] + tail if point else self._resolve(tail)
+
+    def of_all(self, labels: Iterable[Label]) -> list[str | None]:
+        """None marks an invalid address."""
+        points, resolve = self._points, self._resolve
+        return [points[x.point] + x.tail if x.point else resolve(x.tail) for x in labels]
+
+    def _resolve(self, reference: str) -> str | None:
         spelled = reference if reference.isascii() else self._encode_query(reference)
-        if _NEEDS_WHOLE_BASE.match(spelled):
-            target = urls.resolve(spelled + "#", self._base)
-        else:  # The `#` keeps a space before a fragment from being trimmed.
-            target = _resolve_in_folder(spelled + "#", self._folder)
-        self[reference] = target
-        return target
-
-    def of(self, reference: str) -> str | None:
-        return self[trim(reference).partition("#")[0]]
+        # Pages share a result unless it takes more from their address than its folder.
+        is_shared = spelled[0] != "?" and not spelled.lower().startswith("http")
+        base = self._points[_FOLDER] if is_shared else self._base
+        return _resolve_once(f"{spelled}#", base)  # The `#` keeps a last space from being cut.
 
     def _encode_query(self, reference: str) -> str:
         """A browser writes the query, unlike the path, in the page's own encoding."""
@@ -58,6 +83,19 @@ class Targets(dict[str, str | None]):
             return path + mark + re.sub(r"[^\0-\x7f]+", lambda run: _escape(run[0], codec), query)
         except LookupError:
             return reference
+
+
+_resolve_once = lru_cache(maxsize=4096)(urls.resolve)
+
+
+@lru_cache(maxsize=256)
+def _points_of(folder: str) -> list[str]:
+    """Return a folder's origin, itself, and its parents, which end at the origin."""
+    root = f"{urls.origin(folder)}/"
+    points = [root, folder]
+    for _ in range(_MOST_PARENTS):
+        points.append(root if points[-1] == root else urls.folder(points[-1][:-1]))
+    return points
 
 
 def _escape(text: str, codec: str) -> str:

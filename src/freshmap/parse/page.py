@@ -1,10 +1,8 @@
 """From a stored response to all that the index keeps of it."""
 
-from itertools import islice
-
 from xxhash import xxh3_64_intdigest
 
-from freshmap.messages import Facts, Headers, Parsed, header
+from freshmap.messages import Facts, Headers, Links, Parsed, header
 from freshmap.parse.addresses import Targets
 from freshmap.parse.document import read_document
 from freshmap.parse.facts import read_facts
@@ -21,13 +19,13 @@ def parse_page(url: str, headers: Headers, body: bytes, settings: Settings) -> P
         document = read_document(body, header(headers, "content-type"))
         targets = Targets(document, url)
         facts, nofollow = read_facts(document, url, headers, targets)
-        found = find_links(document, targets, nofollow=nofollow)
-        links = list(islice(found, settings.max_links))
-        if next(found, None):
-            return Parsed(facts, links, f"only the first {len(links):,} links kept (--max-links)")
+        links = find_links(document, targets, nofollow=nofollow, limit=settings.max_links)
     except Exception as error:  # noqa: BLE001 (one bad page never stops a crawl)
         return Parsed(Facts(), problem=f"could not be parsed: {error!r}")
-    return Parsed(facts, links)
+    if len(links.labels) <= settings.max_links:
+        return Parsed(facts, links)
+    kept = Links._make(column[: settings.max_links] for column in links)
+    return Parsed(facts, kept, f"only the first {settings.max_links:,} links kept (--max-links)")
 
 
 def visible_digest(headers: Headers, body: bytes) -> int:

@@ -28,9 +28,9 @@ class Option:
 
 
 def _option(
-    default: object, read: Callable[[object], object], metavar: str | None, help: str, **kinds: bool
+    default: object, read: Callable[[object], object], metavar: str | None, text: str, **kinds: bool
 ) -> Any:
-    option = Option(read, metavar, help, repeats=default == (), **kinds)
+    option = Option(read, metavar, text, repeats=default == (), **kinds)
     return field(default=default, repr=not option.secret, metadata={"option": option})
 
 

@@ -74,9 +74,10 @@ def line(value: object) -> str:
 def texts(value: object) -> tuple[str, ...]:
     """Read one text or several. Empty ones are dropped, so `''` clears a remembered list."""
     items = list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
-    if not all(isinstance(item, str) and item.strip().isprintable() for item in items):
-        raise ValueError("a text, or a list of texts")
-    return tuple(filter(None, map(str.strip, items)))
+    lines = [item.strip() for item in items if isinstance(item, str)]
+    if len(lines) < len(items) or not all(map(str.isprintable, lines)):
+        raise ValueError("one line of text, or a list of such")
+    return tuple(filter(None, lines))
 
 
 def globs(value: object) -> tuple[str, ...]:
