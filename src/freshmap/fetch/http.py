@@ -72,9 +72,9 @@ class HttpFetcher:
             done(response)
 
     def close(self) -> None:
-        for curl in self._running:
+        for curl, (transfer, _) in self._running.items():
             self._multi.remove_handle(curl)
-            curl.close()
+            transfer.close()
         self._running.clear()
         self._multi.close()
         self._selector.close()
@@ -83,7 +83,7 @@ class HttpFetcher:
         transfer, done = self._running.pop(curl)
         response = transfer.finish(code, message)
         self._multi.remove_handle(curl)
-        curl.close()
+        transfer.close()
         if transfer.has_unknown_coding(code):
             self.start(transfer.request, done, decode=False)
         else:

@@ -2,6 +2,7 @@
 
 import os
 import socket
+from contextlib import ExitStack
 from functools import cache
 from typing import Any
 
@@ -38,6 +39,7 @@ class Transfer:
         self._size = 0
         self._keeps_body = self._must_sniff = self._ended_by_us = self._connected = False
         self._peer = ""
+        self._sockets = ExitStack()  # pycurl works on copies of these.
         self._refused: str | None = None
         self._configure(cookies, decode)
 
@@ -50,6 +52,7 @@ class Transfer:
         setopt(pycurl.TIMEOUT_MS, min(max(1, round(request.timeout * 1000)), 2**31 - 1))
         setopt(pycurl.USERAGENT, request.user_agent.encode())
         setopt(pycurl.SHARE, cookies)
+        setopt(pycurl.COOKIEFILE, "")  # Turns cookies on; reads no file.
         setopt(pycurl.PROXY, self._proxy.encode())
         setopt(pycurl.NOPROXY, "")
         setopt(pycurl.HEADERFUNCTION, self._on_header)
@@ -77,7 +80,9 @@ class Transfer:
             self._refused = address.addr[0]
             return pycurl.SOCKET_BAD
         try:
-            return socket.socket(address.family, address.socktype, address.protocol)
+            return self._sockets.enter_context(
+                socket.socket(address.family, address.socktype, address.protocol)
+            )
         except OSError:
             return pycurl.SOCKET_BAD
 
@@ -163,6 +168,10 @@ class Transfer:
             response.body = b"".join(self._chunks)
         return response
 
+    def close(self) -> None:
+        self.curl.close()
+        self._sockets.close()
+
     def _diagnose(self, code: int, message: str) -> tuple[Fault, str]:
         if self._refused:
             return Fault.FORBIDDEN, refusal(self._refused)
@@ -171,9 +180,12 @@ class Transfer:
             return Fault.UNREACHABLE if is_passing else Fault.INSECURE, f"TLS failed: {message}"
         if code == pycurl.E_OPERATION_TIMEDOUT:
             message = f"timed out after {self.request.timeout:g} s (--timeout)"
-        elif code == pycurl.E_UNSUPPORTED_PROTOCOL or not message:
-            message = "the answer is not HTTP"
-        is_the_urls = self._connected or code == pycurl.E_URL_MALFORMAT
+        elif code in (0, pycurl.E_UNSUPPORTED_PROTOCOL, pycurl.E_FTP_WEIRD_SERVER_REPLY):
+            message = f"the answer is not HTTP: {message or 'no status line'}"
+        # When a kept connection dies, libcurl makes another, so a failure to connect can come late.
+        is_the_urls = (
+            self._connected and code != pycurl.E_COULDNT_CONNECT
+        ) or code == pycurl.E_URL_MALFORMAT
         if self._proxy and not self._connected:
             message = f"through the proxy: {message}"
         return Fault.CUT_SHORT if is_the_urls else Fault.UNREACHABLE, message

@@ -2,6 +2,7 @@
 
 import pickle
 import sqlite3
+import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack
 from tempfile import SpooledTemporaryFile
@@ -49,7 +50,9 @@ def query(db: Database, sql: str, parameters: Parameters, limit: int | None) -> 
         except OSError as error:
             raise StorageError(f"No room for the result: {error.strerror}. Set TMPDIR.") from None
         on_failure.pop_all()
-    return Rows(columns, _replay(spool))
+    rows = Rows(columns, _replay(spool))
+    weakref.finalize(rows, spool.close)
+    return rows
 
 
 def _expose_views_alone(db: Database) -> None:

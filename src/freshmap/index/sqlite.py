@@ -185,6 +185,8 @@ def _check_path(path: Path, access: Access) -> None:
         raise UnusableIndexError(f"Cannot open {path}: {error}. Check --index.") from None
     if exists and not path.is_file():
         raise UnusableIndexError(f"{path} is not a file. Give --index a name such as site.db.")
+    if exists and 0 < path.stat().st_size < 512:  # SQLite would take one byte for an empty file.
+        raise _foreign(path)
     if not exists and access != "create":
         raise _missing(path)
     if not path.parent.is_dir():

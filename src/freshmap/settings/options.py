@@ -1,6 +1,5 @@
 """The table of settings. Flags, variables, TOML keys and their reference all come from it."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -120,8 +119,7 @@ OPTIONS: dict[str, Option] = {
 
 def url_test(pattern: str) -> Callable[[str], bool]:
     """Compile a pattern for a path (`/blog/*`), a URL (`https://a.org/x/*`) or a host."""
-    is_host = re.fullmatch(r"(\*\.)?[^/*]+", pattern) and not pattern.startswith("*")
-    if is_host or re.fullmatch(r"\*\.[^/*]+\.[^/*]+", pattern):
+    if "/" not in pattern and not pattern.startswith("*"):
         host = Glob(pattern.lower())
         return lambda url: (
             host.matches(urls.hostname(url)) or host.matches(urls.origin(url).partition("://")[2])

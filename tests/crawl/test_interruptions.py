@@ -1,0 +1,63 @@
+import random
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import freshmap
+from tests.web import links, redirect, snapshot
+
+CRAWL = [sys.executable, "-m", "freshmap", "crawl"]
+
+
+def tangled_site(chance, size=400):
+    pages = {"/": links("/0", "/1", "/2")}
+    for number in range(size):
+        targets = [f"/{chance.randrange(size + 20)}" for _ in range(4)]
+        is_moved = number > 2 and chance.random() < 0.08
+        pages[f"/{number}"] = redirect(targets[0]) if is_moved else links(*targets)
+    return pages
+
+
+def interrupt(site, arguments, requests, number, pause=0.0):
+    """Send a signal once the crawl has made so many requests, unless it ends first."""
+    site.log.clear()
+    with subprocess.Popen([*CRAWL, *arguments], stdout=subprocess.PIPE, text=True) as process:
+        while len(site.log) < requests and process.poll() is None:
+            time.sleep(0.001)
+        time.sleep(pause)
+        process.send_signal(number)
+        return process.wait(), process.stdout.read()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_kill_9_at_random_moments_loses_nothing(serve, index, seed):
+    chance = random.Random(seed)
+    site = serve(tangled_site(chance))
+    for _ in ("a first crawl", "a recrawl of a changed site"):
+        unbroken = freshmap.open("unbroken.db")
+        unbroken.crawl(site.url, max_depth=6)
+        arguments = [site.url, "--max-depth", "6"]
+        codes = [
+            interrupt(site, arguments, chance.randrange(150), signal.SIGKILL, chance.random() / 99)[
+                0
+            ]
+            for _ in range(4)
+        ]
+        assert -signal.SIGKILL in codes
+        index.crawl(site.url, max_depth=6)
+        assert snapshot(index) == snapshot(unbroken)
+        site.pages |= {f"/{n}": links("/", "/new") for n in chance.sample(range(3, 400), 30)}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_cleanly_and_the_next_run_resumes(serve, index, number):
+    site = serve({"/": links(*range(50)), "/robots.txt": ""}, fallback="page")
+    code, output = interrupt(site, [site.url, "--delay", "0.1"], 5, number)
+    assert code == 130
+    assert "not complete: it was interrupted" in output
+    stored = index.status().ok
+    assert stored >= 3
+    assert index.crawl(delay=0).fetched == 51 - stored

@@ -1,0 +1,119 @@
+"""A small web on loopback that can be told to misbehave."""
+
+import contextlib
+import time
+import zlib
+from dataclasses import dataclass, field
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Event, Thread
+
+
+@dataclass
+class Reply:
+    body: str | bytes = b""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    type: str | None = "text/html"
+
+
+@dataclass
+class Seen:
+    path: str
+    headers: Message
+    at: float
+
+
+def links(*hrefs):
+    return "".join(f'<a href="{href}">to {href}</a>\n' for href in hrefs)
+
+
+def redirect(location, status=301, **headers):
+    return Reply(status=status, headers={"Location": location, **headers})
+
+
+def in_turn(*replies):
+    """Give each reply once, and the last for ever."""
+    left = list(replies)
+    return lambda _: left.pop(0) if len(left) > 1 else left[0]
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        site = self.server.site
+        site.log.append(Seen(self.path, self.headers, time.monotonic()))
+        reply = site.pages.get(self.path, site.fallback)
+        if callable(reply):
+            reply = reply(self)
+        if reply is None:  # The route wrote to the socket itself.
+            self.close_connection = True
+        else:
+            self.send(reply if isinstance(reply, Reply) else Reply(reply))
+
+    def send(self, reply):
+        body = reply.body.encode() if isinstance(reply.body, str) else reply.body
+        status, headers = reply.status, {"Content-Type": reply.type, **reply.headers}
+        if status == 200:
+            etag = headers.setdefault("ETag", f'"{zlib.crc32(body):x}"')
+            if etag and self.headers["If-None-Match"] == etag:
+                status, body = 304, b""
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **headers}.items():
+            if value is not None:
+                self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def handle(self):
+        with contextlib.suppress(OSError):  # The crawler hangs up on what it does not want.
+            super().handle()
+
+    def log_message(self, *_):
+        pass
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128
+    block_on_close = False
+
+
+class Site:
+    """`pages` maps a path to HTML, a Reply, or a function of the request that gives either."""
+
+    def __init__(self, pages, fallback=None, tls=None, address="127.0.0.1"):
+        self.pages, self.fallback = dict(pages), fallback or Reply(status=404)
+        self.log = []
+        self.closing = Event()
+        self.server = Server((address, 0), Handler)
+        self.server.site = self
+        if tls:
+            self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
+        self.address, self.port = address, self.server.server_port
+        self.origin = f"{'https' if tls else 'http'}://{address}:{self.port}"
+        self.url = f"{self.origin}/"
+        Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+
+    @property
+    def requested(self):
+        return [seen.path for seen in self.log if seen.path != "/robots.txt"]
+
+    def states(self, index):
+        return {path: url.state for path, url in self.rows(index).items()}
+
+    def rows(self, index):
+        ours = (url for url in index.urls() if url.url.startswith(self.url))
+        return {url.url.removeprefix(self.origin): url for url in ours}
+
+    def close(self):
+        self.closing.set()
+        self.server.shutdown()
+        self.server.server_close()
+
+
+def snapshot(index):
+    """All that must not depend on the order of fetches, or on interruptions."""
+    columns = "url, state, status, reason, site, depth, redirect_to, title, inlinks, duplicate_of"
+    return list(index.sql(f"SELECT {columns} FROM urls ORDER BY url")), list(index.links())
