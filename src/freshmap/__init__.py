@@ -6,17 +6,36 @@ This is the one list of exports. All else is private.
 from freshmap.api import Index, open  # noqa: A004
 from freshmap.errors import CrawlError, FreshmapError, StorageError, UnusableIndexError, UsageError
 from freshmap.index.adhoc import Rows
-from freshmap.records import LastCrawl, Link, Page, Progress, Reparsed, Status, Summary, Url
+from freshmap.numbered import Dom, dom
+from freshmap.records import (
+    Element,
+    Heading,
+    Inlink,
+    LastCrawl,
+    Link,
+    Page,
+    Progress,
+    Rank,
+    Reparsed,
+    Status,
+    Summary,
+    Url,
+)
 from freshmap.version import VERSION as __version__  # noqa: N811
 
 __all__ = [
     "CrawlError",
+    "Dom",
+    "Element",
     "FreshmapError",
+    "Heading",
     "Index",
+    "Inlink",
     "LastCrawl",
     "Link",
     "Page",
     "Progress",
+    "Rank",
     "Reparsed",
     "Rows",
     "Status",
@@ -26,5 +45,6 @@ __all__ = [
     "Url",
     "UsageError",
     "__version__",
+    "dom",
     "open",
 ]

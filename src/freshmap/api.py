@@ -10,12 +10,25 @@ from pathlib import Path
 from threading import Event
 from typing import Any, Self, TypeVar
 
+from freshmap import inspection
 from freshmap import urls as _urls
 from freshmap.errors import UsageError
-from freshmap.index import adhoc, listings, tallies
+from freshmap.index import adhoc, graph, listings, tallies
 from freshmap.index.adhoc import Rows
 from freshmap.index.sqlite import Database, Parameters, connected, crawling, explained
-from freshmap.records import Link, LinkState, Page, Progress, Reparsed, State, Status, Summary, Url
+from freshmap.numbered import Dom
+from freshmap.records import (
+    Link,
+    LinkState,
+    Page,
+    Progress,
+    Rank,
+    Reparsed,
+    State,
+    Status,
+    Summary,
+    Url,
+)
 from freshmap.settings import Sources, default_index
 
 Record = TypeVar("Record")
@@ -123,7 +136,27 @@ class Index:
     def show(self, url: str) -> Page:
         """Return all that is known of one URL."""
         with connected(self.path, "read") as db:
-            return listings.page(db, _urls.identity(url))
+            return inspection.show(db, _urls.identity(url))
+
+    def dom(self, url: str, **settings: Any) -> Dom:
+        """Return a stored page's numbered DOM."""
+        sources = Sources.gather(settings)
+        with connected(self.path, "read") as db:
+            return inspection.dom_of(db, _urls.identity(url), sources)
+
+    def rank(
+        self, *, content: bool = False, site: str | None = None, limit: int | None = None
+    ) -> Iterator[Rank]:
+        """Compute and store the ranks, then list them from the highest.
+
+        With `content`, list the ranks that come of content links alone.
+        """
+        from freshmap.rank.job import rank_all
+
+        most = _checked_limit(limit)
+        with connected(self.path, "write") as db:
+            rank_all(db)
+        return self._listing(lambda db: graph.ranks(db, content, _identity(site), most), None)
 
     def sql(self, query: str, parameters: Parameters = (), *, limit: int | None = None) -> Rows:
         """Run one read-only query on the relations `urls` and `links`."""

@@ -43,6 +43,7 @@ class Links(NamedTuple):
 
     elements: Sequence[int] = ()
     lines: Sequence[int] = ()  # 0 where unknown.
+    in_content: Sequence[int] = ()  # 1 or 0.
     labels: Sequence[Label] = ()
     targets: Sequence[str | None] = ()  # None where the address is invalid.
 
@@ -65,6 +66,8 @@ class Parsed:
     facts: Facts
     links: Links = NO_LINKS
     problem: str | None = None
+    is_marked: bool = True  # Whether its content is marked, so that nothing learnt applies.
+    method: int = 0  # See parse.page.method_digest.
 
 
 class Verdict(NamedTuple):
@@ -98,6 +101,7 @@ class Due(NamedTuple):
     etag: str | None
     last_modified: str | None
     digest: int | None
+    was_postponed: bool
 
 
 class Standing(NamedTuple):
@@ -121,7 +125,6 @@ class Content:
     digest: int | None
     body: bytes | None
     parsed: Parsed | None
-    parsed_with: int
 
 
 @dataclass(slots=True)

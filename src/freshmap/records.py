@@ -42,6 +42,8 @@ class Url:
     first_seen: datetime
     fetched_at: datetime | None
     failing_since: datetime | None
+    rank: float | None
+    content_rank: float | None
     size: int | None
     response_time: float | None
     canonical: str | None
@@ -65,7 +67,50 @@ class Link:
     element: int
     href: str
     line: int | None
+    region: str
     state: str
+
+
+@dataclass(frozen=True, slots=True)
+class Element:
+    """One element of a numbered DOM. `parent`, `depends` and `heading` are ids."""
+
+    id: int
+    tag: str
+    parent: int | None
+    depends: int | None
+    heading: int | None
+    region: str
+    text: str
+    attrs: dict[str, str]
+    line: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    """One line of a page's outline. `element` is its id in the numbered DOM."""
+
+    element: int
+    level: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Rank:
+    """A page's PageRank. The ranks of one site sum to 1."""
+
+    url: str
+    rank: float
+
+
+@dataclass(frozen=True, slots=True)
+class Inlink:
+    """A link to a page. `rank` is that of its source."""
+
+    source: str
+    text: str
+    region: str
+    rank: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +120,9 @@ class Page(Url):
     outlinks: int
     broken_links: int
     headers: tuple[tuple[str, str], ...]
+    path: tuple[str, ...]
+    top_inlinks: tuple[Inlink, ...]
+    outline: tuple[Heading, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -80,9 +80,9 @@ def test_retry_after_pauses_the_whole_host(serve, index, status):
 def test_a_long_pause_outlasts_the_run(serve, index, clock):
     busy = in_turn(Reply(status=429, headers={"Retry-After": "3600"}), "fine")
     site = serve(FOUR_PAGES | {"/1": busy}, fallback="page")
-    with pytest.raises(CrawlError, match="pause of 3,600 s") as raised:
-        index.crawl(site.url, per_host=1)
-    assert (raised.value.summary.queued, raised.value.summary.broken) == (3, 0)
+    summary = index.crawl(site.url, per_host=1)
+    assert (summary.queued, summary.broken, summary.stopped_because) == (3, 0, "host-unavailable")
+    assert "pause of 3,600 s" in summary.notices[0]
     site.log.clear()
     with pytest.raises(CrawlError):
         index.crawl()
@@ -135,3 +135,18 @@ def test_a_host_that_goes_down_leaves_its_urls_queued(serve, index):
     with pytest.raises(CrawlError, match="cannot be reached"):
         index.crawl(site.url, retries=0)
     assert site.states(index) == {"/": "ok", "/1": "queued", "/2": "queued", "/3": "queued"}
+
+
+def test_one_url_that_always_asks_for_a_long_pause_does_not_block_its_site(serve, index, clock):
+    closed = Reply(status=503, headers={"Retry-After": "3600"})
+    site = serve(FOUR_PAGES | {"/1": closed}, fallback="page")
+    index.crawl(site.url, per_host=1)
+    clock.now += 3601
+    assert index.crawl().complete
+    assert site.states(index) == {"/": "ok", "/1": "broken", "/2": "ok", "/3": "ok"}
+
+
+def test_a_spell_of_429s_breaks_no_link(serve, index):
+    busy = Reply(status=429, headers={"Retry-After": "0"})
+    site = serve({"/": links("/1", "/2"), "/robots.txt": ""}, fallback=in_turn(*[busy] * 5, "fine"))
+    assert index.crawl(site.url, retries=1).ok == 3

@@ -1,5 +1,6 @@
 import itertools
 import secrets
+from base64 import b64decode
 
 import pytest
 
@@ -12,7 +13,7 @@ def test_scope_is_the_start_folder_and_the_summary_says_how_to_widen_it(serve, i
     site = serve({"/docs/intro/": links("/docs/a/"), "/docs/a/": links("/blog")})
     start = f"{site.url}docs/intro/"
     [notice] = index.crawl(start).notices
-    assert notice.endswith(f"freshmap crawl {start} --scope {site.url}docs/")
+    assert notice.endswith(f"freshmap crawl {start} --scope {site.url}docs/ --index {index.path}")
     assert site.requested == ["/docs/intro/"]
     index.crawl(start, scope=f"{site.url}docs/")
     assert site.states(index) == {"/docs/intro/": "ok", "/docs/a/": "ok", "/blog": "skipped"}
@@ -20,7 +21,12 @@ def test_scope_is_the_start_folder_and_the_summary_says_how_to_widen_it(serve, i
 
 @pytest.mark.parametrize(
     ("start", "landing", "scope"),
-    [("docs", "docs/", "docs/"), ("", "en/home", ""), ("old/", "new/a", "new/")],
+    [
+        ("docs", "docs/", "docs/"),
+        ("", "en/home", ""),
+        ("old/", "new/a", "new/"),
+        ("docs/", "login", "docs/"),
+    ],
 )
 def test_a_start_redirect_settles_the_scope(serve, index, start, landing, scope):
     site = serve({f"/{start}": redirect(f"/{landing}")}, fallback=links("/other"))
@@ -157,9 +163,71 @@ def test_traps_end(serve, index, first, route, reason, most):
         "/blog/1999/12/",
         "/cve/2045-10",
         "/shop?size=1&size=2&size=3&size=4&size=5",
+        "/talk?session=keynote-2024-opening-day",
         "/search?s=internationalization&sid=42",
     ],
 )
 def test_honest_urls_are_not_traps(path):
     assert traps.trap(path, depth=5, this_year=2026) is None
     assert traps.without_session_id(f"http://a.org{path}") is None
+
+
+def test_a_scope_can_be_undone_and_a_slip_is_refused(serve, cli, index):
+    site = serve({"/d/": links("/d/a", "/e")}, fallback="page")
+    cli("crawl", f"{site.url}d/", "--scope", "/")
+    assert cli("crawl", "--scope", "docs/").code == 2
+    cli("crawl", "--scope", "default")
+    assert site.states(index) == {"/d/": "ok", "/d/a": "ok", "/e": "skipped"}
+
+
+def test_the_files_scope_is_not_for_another_host(serve, index, tmp_path):
+    first, second = serve({"/": "a"}), serve({"/": links("/b"), "/b": "b"})
+    (tmp_path / "freshmap.toml").write_text(f'scope = "{first.url}"')
+    assert index.crawl(second.url).ok == 2
+
+
+def test_a_wider_site_keeps_the_exclusions_of_one_that_it_takes_in(serve, index):
+    site = serve({"/": links("/docs/"), "/docs/": links("private"), "/docs/private": "secret"})
+    index.crawl(f"{site.url}docs/", exclude="/docs/private")
+    assert "keeps its exclude" in index.crawl(site.url).notices[0]
+    index.crawl()
+    assert "/docs/private" not in site.requested
+
+
+def test_a_later_start_can_be_excluded(serve, index):
+    site = serve({"/": links("/old"), "/old": "old"})
+    index.crawl(site.url)
+    index.crawl(f"{site.url}old", header="X-Debug: 1")
+    index.crawl(exclude="/old", header="default")
+    assert site.states(index) == {"/": "ok", "/old": "skipped"}
+
+
+def test_a_server_may_insist_on_its_session_id(serve, index):
+    with_id = "/shop;jsessionid=ABC123"
+    site = serve({"/": links(with_id, "/shop"), "/shop": redirect(with_id), with_id: links("#top")})
+    for _ in range(2):
+        index.crawl(site.url)
+        assert {link.state for link in index.links()} == {"ok"}
+
+
+def test_a_gallery_is_no_trap(serve, index):
+    photos = [f"/photo?id=a{n:08}" for n in range(150)]
+    site = serve({"/": links(*photos), "/robots.txt": ""}, fallback="A photo")
+    assert index.crawl(site.url).ok == 151
+
+
+def test_one_off_urls_are_dropped_in_the_end(serve, index, clock):
+    site = serve({"/": lambda _: links(f"/a?nonce={clock.now}"), "/robots.txt": ""}, fallback="a")
+    for _ in range(6):
+        clock.now += 100 * 86400
+        summary = index.crawl(site.url)
+    assert summary.ok == 3
+
+
+@pytest.mark.parametrize("password", ["sek@ret", "sek ret"])
+def test_a_proxys_password_is_sent_and_never_shown(serve, index, password):
+    proxy = serve({})
+    with pytest.raises(CrawlError) as raised:
+        index.crawl("http://site.invalid/", proxy=proxy.url.replace("//", f"//me:{password}@"))
+    assert b64decode(proxy.log[0].headers["Proxy-Authorization"][6:]).decode() == f"me:{password}"
+    assert "sek" not in str([raised.value, *index.urls()])

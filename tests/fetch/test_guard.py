@@ -92,3 +92,17 @@ def test_a_start_may_gain_www(serve, index, resolve):
     index.crawl(f"{plain}docs/", delay=0)
     assert index.status().sites == (f"{www}docs/",)
     assert [url.url for url in index.urls(state="ok")] == [f"{www}docs/", f"{www}docs/a"]
+
+
+def test_a_known_site_may_move_to_www(serve, index, resolve):
+    site = serve({"/": links("/a"), "/a": "a"})
+    plain, www = resolve("site.test", site), resolve("www.site.test", site)
+    index.crawl(plain, delay=0)
+    pages, site.pages = site.pages, {"/robots.txt": ""}
+    site.fallback = lambda request: (
+        pages[request.path]
+        if "www" in request.headers["Host"]
+        else redirect(www + request.path[1:])
+    )
+    summary = index.crawl(plain)
+    assert (summary.ok, summary.redirect, index.status().sites) == (2, 2, (www,))

@@ -151,3 +151,8 @@ def test_a_failing_robots_txt_forbids_all_and_changes_nothing(serve, index, robo
 )
 def test_a_robots_txt_with_no_rules_allows_all(serve, index, robots):
     assert index.crawl(serve({"/": "a", "/robots.txt": robots}).url).ok == 1
+
+
+def test_a_location_in_latin_1_keeps_its_bytes(serve, index):
+    site = serve({"/": links("/old"), "/old": redirect("/café"), "/caf%E9": "found"})
+    assert index.crawl(site.url).broken == 0

@@ -62,6 +62,7 @@ def test_sql(site, index, query, row):
         "VACUUM INTO 'other.db'",
         "PRAGMA user_version = 9",
         "SELECT body FROM response",
+        "WITH x AS (SELECT * FROM url) SELECT * FROM x",
         "SELECT nonsense FROM urls",
         "",
     ],

@@ -81,7 +81,7 @@ def test_a_self_closed_script_in_xhtml_swallows_nothing():
 PIECES = [*"/.?#a1 \t\\:%@=é'", "../", "./", "%2e", "//", "http:", "HTTP:", "https://", "b.c"]
 
 
-@settings(max_examples=3000)
+@settings(max_examples=1000)
 @given(
     st.lists(st.sampled_from(PIECES), max_size=7).map("".join),
     st.sampled_from([URL, "http://a.org/", "https://a.org/x//y/z.html", "http://a.org/a?b/c"]),

@@ -32,7 +32,7 @@ def register(commands: Commands) -> None:
 
     summary = "rebuild links and facts from the stored pages, with no network"
     parser = add_command(commands, "reparse", reparse, summary, "--index site.db")
-    add_settings(parser, ["max_links"])
+    add_settings(parser, ["content_selector", "template_selector", "max_links"])
 
 
 def crawl(args: Namespace) -> int:

@@ -5,7 +5,7 @@ from argparse import Namespace
 import freshmap
 from freshmap.cli.arguments import Commands, add_command, add_limit, add_site
 from freshmap.cli.output import field_names, write_object, write_records, write_rows
-from freshmap.cli.table import cell, write_fields
+from freshmap.cli.table import cell, cut, write_fields
 from freshmap.cli.terminal import counted, paint
 from freshmap.records import State
 
@@ -98,7 +98,16 @@ def show(args: Namespace) -> None:
     if args.format != "table":
         write_object(args, page)
         return
-    write_fields({name: getattr(page, name) for name in field_names(page) if name != "headers"})
+    fields = {name: getattr(page, name) for name in field_names(page)}
+    write_fields({name: value for name, value in fields.items() if not isinstance(value, tuple)})
+    _section(
+        "Path from the start", [f"{depth}  {cell(url)}" for depth, url in enumerate(page.path)]
+    )
+    _section(
+        "Top incoming links",
+        [f'{cell(x.source)}  "{cut(cell(x.text), 60)}" ({x.region})' for x in page.top_inlinks],
+    )
+    _section("Outline", [f"{'  ' * (x.level - 1)}h{x.level} {cell(x.text)}" for x in page.outline])
     _section("Headers", [f"{cell(name)}: {cell(value)}" for name, value in page.headers])
 
 

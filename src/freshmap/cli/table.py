@@ -51,7 +51,7 @@ def write_table(
     def line(row: Sequence[object]) -> str:
         cells = []
         for name, value, width, right in zip(columns, row, widths, is_figure, strict=True):
-            text = _cut(cell(value), width) if on_terminal else cell(value)
+            text = cut(cell(value), width) if on_terminal else cell(value)
             gap = " " * (width - _width(text))
             text = paint(text, _STATE_STYLES.get(text)) if name == "state" else text
             cells.append(gap + text if right else text + gap)
@@ -94,7 +94,7 @@ def _width(text: str) -> int:
     return cell_len(text)
 
 
-def _cut(text: str, width: int) -> str:
+def cut(text: str, width: int) -> str:
     if _width(text) <= width:
         return text
     if text.startswith(("http://", "https://")):  # The end of a URL tells most.

@@ -26,6 +26,7 @@ from freshmap.settings import Settings
 ROBOTS_LIFETIME = 24 * 3600
 _ROBOTS_REDIRECTS = 10
 _REFUSALS_IN_A_ROW = 20
+_PAUSE_WORTH_KEEPING = 10
 
 
 class Client(Protocol):
@@ -71,7 +72,19 @@ class Host:
         self._robots_tries = 0
         self._is_reading_robots = False
         self.problem: str | None = None  # Why it was set aside.
-        self.not_before = 0.0
+        self.postponed: set[int] = set()
+        self.has_served = False
+        self._throttled: set[int] = set()  # The URLs behind the latest run of 429s.
+
+    @property
+    def not_before(self) -> float:
+        """The end of a pause that it asked for. A Crawl-delay is read afresh by each run."""
+        pause = self.pace.paused_until - time.monotonic()
+        return self._clock() + pause if pause > _PAUSE_WORTH_KEEPING else 0.0
+
+    @property
+    def has_failed(self) -> bool:
+        return self.problem is not None and (self.pace.outages > 0 or not self.has_served)
 
     @property
     def is_busy(self) -> bool:
@@ -95,7 +108,7 @@ class Host:
             if wait is None or slots <= 0 or self._is_reading_robots:
                 break
             if wait > max(settings.max_wait, settings.delay or 0):
-                self._set_aside(f"it asks for a pause of {wait:,.0f} s (--max-wait)", wait)
+                self._set_aside(f"it asks for a pause of {wait:,.0f} s (--max-wait)")
             elif wait > 0:
                 return wait
             elif needs_robots:
@@ -142,17 +155,29 @@ class Host:
 
     def _on_page(self, errand: _Errand, response: Response) -> None:
         due, now = errand.due, time.monotonic()
-        retries = self._client.settings_for(due).retries
-        self._adjust_pace(response, errand.tries)
+        settings = self._client.settings_for(due)
+        retries = settings.retries
+        self._adjust_pace(response, min(errand.tries, retries))
+        self._throttled = (self._throttled | {due.id}) if response.status == 429 else set()
+        # A spell of 429s to every URL is no one URL's fault, so each gets more tries.
+        tries = retries * 3 if len(self._throttled) > 1 else retries
+        is_turned_away = response.status in lifecycle.SLOW_DOWN and (
+            self.pace.paused_until - now > settings.max_wait
+        )
         if response.fault is Fault.UNREACHABLE:
             self._retry(replace(errand, not_before=now))
             if self.pace.outages > (2 * retries if self.pace.has_answered else retries):
                 self._set_aside(f"it cannot be reached: {response.error}")
-        elif lifecycle.may_pass(response) and errand.tries < retries:
-            self._retry(_Errand(now + back_off(errand.tries), due, errand.tries + 1))
+        elif is_turned_away and not due.was_postponed:
+            # A later run asks for it last, and then takes its answer as final.
+            self.postponed.add(due.id)
+            self._retry(errand)
+        elif lifecycle.may_pass(response) and errand.tries < tries and not is_turned_away:
+            self._retry(_Errand(now + back_off(min(errand.tries, retries)), due, errand.tries + 1))
         elif not errand.has_cookie and _wants_cookie_back(due.url, response):
             self._retry(replace(errand, has_cookie=True))
         else:
+            self.has_served |= response.status is not None and response.status < 400
             self._client.fetched(due, response)
         if self.pace.refusals >= _REFUSALS_IN_A_ROW:
             self._set_aside(f"it keeps answering {lifecycle.describe(response)}")
@@ -202,11 +227,8 @@ class Host:
         else:
             self._set_aside(_robots_problem(response))
 
-    def _set_aside(self, problem: str, pause: float = 0.0) -> None:
+    def _set_aside(self, problem: str) -> None:
         self.problem = f"{self.origin} was left for a later run, as {problem}"
-        # A Crawl-delay is read afresh by each run. Only a pause that was asked for outlasts one.
-        pause = self.pace.paused_until - time.monotonic() if pause else 0.0
-        self.not_before = self._clock() + pause if pause > 0 else 0.0
         self.waiting.clear()
         self._retries.clear()
 

@@ -12,13 +12,13 @@
 from http import HTTPStatus
 
 from freshmap import urls
+from freshmap.crawl.scope import Site
 from freshmap.fetch.media import media_type
 from freshmap.fetch.protocol import Fault, Response
 from freshmap.messages import Content, Due, Parsed, Standing, Visit, header
 from freshmap.parse.facts import header_facts
-from freshmap.parse.page import input_digest, method_digest, parse_page
+from freshmap.parse.page import input_digest, parse_page
 from freshmap.records import State
-from freshmap.settings import Settings
 
 GRACE_VISITS = 3
 GRACE_SECONDS = 24 * 3600
@@ -38,10 +38,10 @@ def redirect_target(url: str, response: Response) -> str | None:
     return None if location is None else urls.resolve(location[:16_384], url)
 
 
-def conclude(due: Due, response: Response, settings: Settings, now: float) -> Visit:
+def conclude(due: Due, response: Response, site: Site, now: float) -> Visit:
     status, seconds = response.status, round(response.seconds, 4)
     if response.fault is None and status and status // 100 == 2:
-        content = _content(due, response, settings)
+        content = _content(due, response, site)
         return Visit(due, Standing(State.OK, status), now, seconds, content=content)
     if status == 304 and (due.etag or due.last_modified):
         return Visit(due, Standing(State.OK, due.stored_status), now, seconds)
@@ -74,15 +74,18 @@ def describe(response: Response) -> str:
     return f"{words}, with no valid Location" if response.status // 100 == 3 else words
 
 
-def _content(due: Due, response: Response, settings: Settings) -> Content:
+def _content(due: Due, response: Response, site: Site) -> Content:
     headers, body = response.headers, response.body
     declared = media_type(header(headers, "content-type"))
     if body is None:
         length = header(headers, "content-length") or ""
         size = int(length) if length.isdecimal() and len(length) < 19 else None
         facts = header_facts(due.url, headers)
-        return Content(headers, declared, size, None, None, Parsed(facts), 0)
+        return Content(headers, declared, size, None, None, Parsed(facts))
     digest = input_digest(headers, body)
-    parsed = None if digest == due.digest else parse_page(due.url, headers, body, settings)
-    method = method_digest(settings)
-    return Content(headers, declared or "text/html", len(body), digest, body, parsed, method)
+    parsed = (
+        None
+        if digest == due.digest
+        else parse_page(due.url, headers, body, site.settings, site.record.template)
+    )
+    return Content(headers, declared or "text/html", len(body), digest, body, parsed)

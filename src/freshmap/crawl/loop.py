@@ -185,7 +185,7 @@ class Loop:
         )
 
     def reason_to_skip(self, due: Due) -> str | None:
-        is_echo = due.state != State.OK and self._echoes.is_echo(due.url)
+        is_echo = due.state != State.OK and self._echoes.is_echo(due.url, due.depth)
         return trap_reason("the same page under ever new tokens") if is_echo else None
 
     def claim_fetch(self) -> bool:
@@ -199,7 +199,9 @@ class Loop:
 
     def fetched(self, due: Due, response: Response) -> None:
         settings = self.settings_for(due)
-        visit = lifecycle.conclude(due, response, settings, self._controls.clock())
+        visit = lifecycle.conclude(
+            due, response, self._roster.sites[due.site], self._controls.clock()
+        )
         self.fetches += 1
         self.not_modified += response.status == 304 and not visit.standing.failures
         self._failures += bool(visit.standing.failures)

@@ -10,6 +10,7 @@ from freshmap.crawl.scope import OUT_OF_SCOPE
 from freshmap.index import tallies
 from freshmap.index.sqlite import Database
 from freshmap.records import State
+from freshmap.settings import default_index
 
 
 def failed_starts(db: Database, roster: Roster, problems: Mapping[str, str]) -> dict[str, str]:
@@ -42,7 +43,10 @@ def advice(db: Database, roster: Roster) -> Iterator[str]:
         count, first, last = tallies.pages_out_of_scope(db, site.origin, OUT_OF_SCOPE)
         if count and site.record.phase == "landed":
             wider = urls.folder(commonprefix([first, last, site.record.folder]))  # noqa: RUF071
-            command = shlex.join(["freshmap", "crawl", site.record.starts[0], "--scope", wider])
+            index = [] if str(db.path) == default_index() else ["--index", str(db.path)]
+            command = shlex.join(
+                ["freshmap", "crawl", site.record.starts[0], "--scope", wider, *index]
+            )
             yield (
                 f"Links to {_urls(count)} on {site.origin} were out of scope."
                 f" To follow them: {command}"

@@ -6,6 +6,8 @@ A new site's scope is not known until its start URL answers, since `/docs` may t
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
 
 from freshmap import urls
 from freshmap.crawl.credentials import Credentials
@@ -43,31 +45,27 @@ class Roster:
         return self._scopes.site_of(url)
 
     def all_starts(self) -> list[str]:
-        return [start for site in self.sites.values() for start in site.record.starts]
+        return [start for site in self.sites.values() for start in site.record.all_starts]
 
     def enrol(self, typed_urls: Sequence[str], sources: Sources) -> None:
         """Make active the sites of the typed URLs, or with none, every site."""
         named = list(dict.fromkeys(map(urls.identity, typed_urls)))
         self._forget_failed(named)
         for url in named:
-            self._activate(self._site_for(url), sources)
+            is_meant = "scope" in sources.given or _is_in_reach(sources, url)
+            self._activate(self._site_for(url), sources if is_meant else sources.without("scope"))
         if not named:
             self.activate_all(sources)
         self.starts = named or [site.record.starts[0] for site in self.sites.values()]
         if not self.starts:
             raise UsageError("The index holds no site yet. Name one: freshmap crawl URL")
-        self._bind_credentials(typed_urls, sources.settings().header)
+        self._bind_credentials(typed_urls, sources)
         self._reindex()
 
     def activate_all(self, sources: Sources) -> None:
-        """A scope among the settings is meant for the sites on its host, and not for the rest."""
-        scope = sources.settings().scope
         for site in list(self.sites.values()):
-            is_meant = len(self.sites) == 1 or any(
-                prefix.startswith("/") or urls.same_site(prefix, site.record.folder)
-                for prefix in scope
-            )
-            self._activate(site, sources if is_meant or not scope else sources.without("scope"))
+            is_meant = _is_in_reach(sources, site.record.folder)
+            self._activate(site, sources if is_meant else sources.without("scope"))
         self._reindex()
 
     def note_address(self, site: Site, is_public: bool) -> None:
@@ -76,18 +74,36 @@ class Roster:
             site.record.is_public = is_public
             self._unsaved.add(site.id)
 
+    def note_template(self, site: Site, selectors: list[str]) -> None:
+        site.record.template = selectors
+        self._unsaved.add(site.id)
+
     def note_visit(self, visit: Visit) -> None:
         """Let a start URL's answer move or fix its site's scope."""
         site, url, target = self.sites[visit.due.site], visit.due.url, visit.redirect_to
         record = site.record
-        if record.phase == "landed":
+        if record.phase != "landed" and visit.standing.state is State.OK:
+            self._land(site, url)
+        elif not target or url not in record.starts or not site.may_start_at(target):
             return
-        if visit.standing.state is State.OK:
-            record.folder, record.phase = landing_folder(record.starts[0], url), "landed"
-        elif target and target not in record.starts and site.may_start_at(target):
-            record.starts.append(target)
+        elif record.phase != "landed":
+            record.starts = list(dict.fromkeys([*record.starts, target]))
+        elif _has_moved(site, url, target):
+            origins = dict.fromkeys([*record.former_origins, site.origin])
+            record.former_origins = [old for old in origins if old != urls.origin(target)]
+            record.folder = urls.origin(target) + urls.path_and_query(record.folder)
+            record.starts = list(dict.fromkeys([*record.starts, target]))
         self._unsaved.add(site.id)
         self._reindex()
+
+    def _land(self, site: Site, url: str) -> None:
+        record, start = site.record, site.record.starts[0]
+        record.folder, record.phase = landing_folder(start, url), "landed"
+        if not urls.path_and_query(url).startswith(urls.path_and_query(urls.folder(start))):
+            self.notices.append(f"{start} redirects to {url}. The scope is {site.prefixes[0]}")
+        if record.needs_credentials and not self.credentials.exist_for(site.origin):
+            record.needs_credentials = False
+            self.notices.append(f"Credentials stayed with {start}. To send them, start at {url}")
 
     def note_failure(self, start: str) -> None:
         """A start URL that never worked is probably mistyped, so it is not kept for good."""
@@ -95,7 +111,7 @@ class Roster:
             if site.record.phase != "landed":
                 site.record.phase = "failed"
             elif start in self._added_starts:
-                site.record.starts.remove(start)
+                site.record.later_starts.remove(start)
             self._unsaved.add(site.id)
 
     def merge_nested(self) -> None:
@@ -103,12 +119,29 @@ class Roster:
         for outer in [self.sites[site] for site in sorted(self.active)]:
             for inner in list(self.sites.values()):
                 if outer.id in self.sites and self._can_absorb(outer, inner):
-                    if inner.id not in self.active:
-                        frontier.open_pass(self._db, [inner.id])
-                    sites.remove(self._db, inner.id, heir=outer.id)
-                    outer.record.starts += inner.record.starts
-                    self._unsaved.add(outer.id)
-                    self._drop(inner)
+                    outer = self._absorb(outer, inner)
+
+    def _absorb(self, outer: Site, inner: Site) -> Site:
+        """The inner site's exclusions and politeness were asked for, so they carry over."""
+        wide, narrow = outer.settings, inner.settings
+        carried: dict[str, Any] = {}
+        if extra := [glob for glob in narrow.exclude if glob not in wide.exclude]:
+            carried["exclude"] = (*wide.exclude, *extra)
+        for key in ("delay", "per_host"):
+            if getattr(wide, key) is None and getattr(narrow, key) is not None:
+                carried[key] = getattr(narrow, key)
+        outer.record.memory["given"] |= carried
+        starts = [*outer.record.later_starts, *inner.record.all_starts]
+        outer.record.later_starts = list(dict.fromkeys(starts))
+        if inner.id not in self.active:
+            frontier.open_pass(self._db, [inner.id])
+            kept = f", and keeps its {' and '.join(carried)}" if carried else ""
+            self.notices.append(f"{outer.prefixes[0]} takes in {inner.prefixes[0]}{kept}.")
+        sites.remove(self._db, inner.id, heir=outer.id)
+        self.sites[outer.id] = Site(outer.id, outer.record, replace(wide, **carried))
+        self._unsaved.add(outer.id)
+        self._drop(inner)
+        return self.sites[outer.id]
 
     def save(self) -> None:
         for site in map(self.sites.__getitem__, self._unsaved):
@@ -117,7 +150,7 @@ class Roster:
 
     def _can_absorb(self, outer: Site, inner: Site) -> bool:
         return (
-            inner is not outer
+            inner.id != outer.id
             and outer.record.phase == inner.record.phase == "landed"
             and inner.record.needs_credentials <= outer.record.needs_credentials
             and all(any(is_under(p, wide) for wide in outer.prefixes) for p in inner.prefixes)
@@ -127,8 +160,8 @@ class Roster:
         if (site := self.site_of(url)) is None:
             record = SiteRecord([url], urls.folder(url))
             return Site(sites.add(self._db, record), record, Sources({}).settings())
-        if url not in site.record.starts:
-            site.record.starts.append(url)
+        if url not in site.record.all_starts:
+            site.record.later_starts.append(url)
             self._added_starts.add(url)
         return site
 
@@ -151,22 +184,24 @@ class Roster:
                     self._drop(site)
                     self.notices.append(f"Forgot {site.record.starts[0]}, which never answered.")
 
-    def _bind_credentials(self, typed_urls: Sequence[str], headers: Sequence[str]) -> None:
+    def _bind_credentials(self, typed_urls: Sequence[str], sources: Sources) -> None:
         active = [self.sites[site] for site in self.active]
-        origins = {f"{site.origin}/" for site in active}
-        self.credentials = Credentials(typed_urls or origins, headers)
-        if not typed_urls and len(origins) > 1 and self.credentials.exist_for(active[0].origin):
+        guarded = [site for site in active if site.record.needs_credentials] or active
+        origins = {f"{site.origin}/" for site in guarded}
+        self.credentials = Credentials(typed_urls or origins, sources.settings().header)
+        is_waived = sources.given.get("header") == ()
+        if not typed_urls and len(origins) > 1 and self.credentials.exist_for(guarded[0].origin):
             raise UsageError(
                 "The index holds several origins, and a header goes only to the one that it is"
                 " for. Name it: freshmap crawl URL --header ..."
             )
         for site in active:
             has_credentials = self.credentials.exist_for(site.origin)
-            is_known = site.record.phase == "landed"
+            is_known = site.record.phase == "landed" and not is_waived
             if is_known and site.record.needs_credentials and not has_credentials:
                 raise UsageError(
                     f"{site.prefixes[0]} was crawled with credentials, which are never stored."
-                    " Give them again (--header), or use another index (--index)."
+                    " Give them again with --header, or go on without: --header default"
                 )
             site.record.needs_credentials = has_credentials
 
@@ -177,4 +212,16 @@ class Roster:
         self._reindex()
 
     def _reindex(self) -> None:
-        self._scopes = Scopes(self.sites.values(), time.gmtime(self._clock()).tm_year)
+        self._scopes = Scopes(self.sites.values(), self.starts, time.gmtime(self._clock()).tm_year)
+
+
+def _is_in_reach(sources: Sources, url: str) -> bool:
+    """A scope among the settings is meant for the sites on its host, and not for the rest."""
+    scope = sources.settings().scope
+    return not scope or any(x.startswith("/") or urls.same_site(x, url) for x in scope)
+
+
+def _has_moved(site: Site, start: str, target: str) -> bool:
+    return urls.origin(start) == site.origin != urls.origin(target) and urls.same_site(
+        start, target
+    )

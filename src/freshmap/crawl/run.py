@@ -11,6 +11,7 @@ from freshmap.fetch.http import HttpFetcher
 from freshmap.index import frontier, sites, tallies
 from freshmap.index.catalog import Catalog
 from freshmap.index.sqlite import Database
+from freshmap.rank import job
 from freshmap.records import Summary
 from freshmap.settings import Sources
 
@@ -28,6 +29,8 @@ def crawl(db: Database, typed_urls: Sequence[str], sources: Sources, controls: C
     with closing(HttpFetcher()) as fetcher:
         loop = Loop(db, roster, fetcher, sources.settings(), controls)
         _run_rounds(db, roster, loop, controls)
+    if not controls.stop.is_set():
+        job.refresh(db)
     return _conclude(db, roster, loop, controls)
 
 
@@ -37,10 +40,7 @@ def _run_rounds(db: Database, roster: Roster, loop: Loop, controls: Controls) ->
     while True:
         if loop.has_work():
             loop.drain()
-        upkeep.parse_stored(db, roster, controls.clock, controls.stop, only_stale=True)
-        if controls.stop.is_set():
-            return
-        upkeep.settle_graph(db, roster, controls.clock)
+        upkeep.catch_up(db, roster, controls.clock, controls.stop)
         if loop.saw_redirect_cookie and not has_retried_loops:
             # A loop through a page that sets a cookie ends once the cookie comes back.
             frontier.requeue_redirect_loops(db, roster.active)
@@ -51,7 +51,10 @@ def _run_rounds(db: Database, roster: Roster, loop: Loop, controls: Controls) ->
 
 def _conclude(db: Database, roster: Roster, loop: Loop, controls: Controls) -> Summary:
     problems = {host.origin: host.problem for host in loop.hosts.values() if host.problem}
-    failures = report.failed_starts(db, roster, problems)
+    down = {host.origin for host in loop.hosts.values() if host.has_failed}
+    failures = report.failed_starts(
+        db, roster, {origin: text for origin, text in problems.items() if origin in down}
+    )
     is_stopped = controls.stop.is_set()
     has_failed = len(failures) == len(roster.starts) and not is_stopped
     stopped_because: str | None
@@ -69,6 +72,7 @@ def _conclude(db: Database, roster: Roster, loop: Loop, controls: Controls) -> S
         roster.save()
         for host in loop.hosts.values():
             frontier.note_host(db, host.id, host.problem, host.not_before)
+            frontier.postpone(db, host.postponed)
         frontier.close_passes(db)
         sites.end_run(db, loop.run_id, controls.clock(), stopped_because)
     status = tallies.status(db)

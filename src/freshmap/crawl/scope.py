@@ -32,7 +32,12 @@ class Site:
             prefix.removeprefix(typed) if prefix.startswith(f"{typed}/") else prefix
             for prefix in self.settings.scope
         )
-        return [urls.resolve(path, self.origin) or path for path in paths] or [self.record.folder]
+        current = [urls.resolve(path, self.origin) or path for path in paths] or [
+            self.record.folder
+        ]
+        ours = [prefix for prefix in current if prefix.startswith(f"{self.origin}/")]
+        former = [old + urls.path_and_query(x) for old in self.record.former_origins for x in ours]
+        return current + former
 
     def may_start_at(self, url: str) -> bool:
         """A start URL's redirect may change the scheme and `www.`, or enter a named scope."""
@@ -83,13 +88,15 @@ def landing_folder(start: str, landing: str) -> str:
     for folder in (f"{moved}/", urls.folder(moved)):
         if landing.startswith(folder):
             return folder
-    return urls.folder(landing)
+    # A site that has moved is followed, but a login page must not open up the whole origin.
+    return folder if folder.startswith(urls.folder(landing)) else urls.folder(landing)
 
 
 class Scopes:
     """Judges URLs for a set of sites. Where scopes overlap, the narrowest wins."""
 
-    def __init__(self, sites: Iterable[Site], this_year: int) -> None:
+    def __init__(self, sites: Iterable[Site], named: Iterable[str], this_year: int) -> None:
+        """Start URLs, and the URLs `named` for this run, are fetched whatever the settings."""
         self._this_year = this_year
         self._starts: dict[str, Site] = {}
         self._prefixes: dict[str, list[tuple[str, Site]]] = defaultdict(list)
@@ -101,6 +108,7 @@ class Scopes:
                     self._prefixes[urls.origin(prefix)].append((prefix, site))
         for candidates in self._prefixes.values():
             candidates.sort(key=lambda candidate: -len(candidate[0]))
+        self._starts |= {url: holder for url in named if (holder := self.site_of(url))}
 
     def site_of(self, url: str) -> Site | None:
         if url in self._starts:

@@ -6,10 +6,12 @@ from collections import Counter
 CALENDAR_DEPTH = 100
 CALENDAR_YEARS_AHEAD = 10
 ECHOES = 100
+ECHO_DEPTH = 3
 
 _SESSION_ID = re.compile(
     r"(?:;|(?<=[?&]))(?:(?:jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)=[^&;?/]*"
-    r"|(?:s|sid|sess|sessid|session|session[_-]?id)=(?=[a-z-]*\d)[\w-]{16,}(?![^&;?/]))",
+    r"|(?:s|sid|sess|sessid|session|session[_-]?id)=(?=[a-z]*\d)(?:[a-z0-9]{16,}|[a-f0-9-]{36})"
+    r"(?![^&;?/]))",
     re.IGNORECASE,
 )
 _DATED = re.compile(
@@ -19,7 +21,7 @@ _DATED = re.compile(
     r"|/(?:calendar|events?)/(\d{4})/?$",
     re.IGNORECASE,
 )
-_TOKEN = re.compile(r"(?<==)(?=[^&]*\d)[\w.%-]{6,}(?=$|&)")
+_TOKEN = re.compile(r"(?<==)(?=[^&]*\d)(?!\d{1,9}(?:$|&))[\w.%-]{6,}(?=$|&)")
 
 
 def without_session_id(url: str) -> str | None:
@@ -69,7 +71,8 @@ def _repeats_parameters(path_and_query: str) -> bool:
 class Echoes:
     """Finds session ids under names that we do not know.
 
-    URLs that differ only in a token and give the same text, many times over, are one page.
+    URLs that differ only in a token and show the same, many times over, are one page. Each leads
+    to the next, so what lies near the start, such as a gallery, is never taken for one.
     """
 
     def __init__(self) -> None:
@@ -87,5 +90,5 @@ class Echoes:
         if len(self._runs) > 10_000:
             del self._runs[next(iter(self._runs))]
 
-    def is_echo(self, url: str) -> bool:
-        return bool(self._runs) and self._runs.get(self.shape(url) or "", (0, 0))[1] >= ECHOES
+    def is_echo(self, url: str, depth: int) -> bool:
+        return depth > ECHO_DEPTH and self._runs.get(self.shape(url) or "", (0, 0))[1] >= ECHOES

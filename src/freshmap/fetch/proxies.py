@@ -16,3 +16,10 @@ def proxy_for(origin: str, named: str | None) -> str:
     scheme, _, authority = origin.partition("://")
     proxies = request.getproxies()
     return "" if request.proxy_bypass(authority) else proxies.get(scheme, proxies.get("all", ""))
+
+
+def split_login(proxy: str) -> tuple[str, str]:
+    """Return a proxy's address without its `user:password`, and that."""
+    scheme, mark, rest = proxy.partition("://") if "://" in proxy else ("", "", proxy)
+    login, _, host = rest.rpartition("@")
+    return scheme + mark + host, login

@@ -2,9 +2,11 @@
 
 import os
 import socket
+import string
 from contextlib import ExitStack
 from functools import cache
 from typing import Any
+from urllib.parse import quote
 
 import pycurl
 
@@ -12,6 +14,7 @@ from freshmap import urls
 from freshmap.fetch import guard
 from freshmap.fetch.media import PAGE_TYPES, looks_like_html, media_type
 from freshmap.fetch.protocol import Fault, Request, Response, Wanted
+from freshmap.fetch.proxies import split_login
 from freshmap.messages import header
 
 _ACCEPT = "Accept: text/html,application/xhtml+xml;q=0.9,*/*;q=0.8"
@@ -53,7 +56,11 @@ class Transfer:
         setopt(pycurl.USERAGENT, request.user_agent.encode())
         setopt(pycurl.SHARE, cookies)
         setopt(pycurl.COOKIEFILE, "")  # Turns cookies on; reads no file.
-        setopt(pycurl.PROXY, self._proxy.encode())
+        # Given apart, a proxy's password cannot turn up in libcurl's messages.
+        address, login = split_login(self._proxy)
+        setopt(pycurl.PROXY, address.encode())
+        if login:
+            setopt(pycurl.PROXYUSERPWD, login.encode())
         setopt(pycurl.NOPROXY, "")
         setopt(pycurl.HEADERFUNCTION, self._on_header)
         setopt(pycurl.WRITEFUNCTION, self._on_body)
@@ -207,7 +214,8 @@ def _read_fields(lines: list[bytes]) -> list[tuple[str, str]]:
         try:
             text = line.decode()
         except UnicodeDecodeError:
-            text = line.decode("latin-1")
+            is_address = line[:9].lower() == b"location:"  # Its bytes must go back as they came.
+            text = quote(line, safe=string.printable) if is_address else line.decode("latin-1")
         name, colon, value = text.partition(":")
         if colon:
             fields.append((name.strip().lower(), value.strip()))

@@ -63,7 +63,7 @@ def _expose_views_alone(db: Database) -> None:
         action: int, first: str | None, second: str | None, _: str | None, view: str | None
     ) -> int:
         # A view's tables are also reported with no column and no view, once it is flattened.
-        is_public_read = first not in private or view is not None or not second
+        is_public_read = first not in private or view in (*PUBLIC_VIEWS, "hop") or not second
         is_allowed = (
             action in _HARMLESS
             or (action == sqlite3.SQLITE_READ and is_public_read)

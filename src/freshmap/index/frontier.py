@@ -28,10 +28,9 @@ def open_pass(db: Database, sites: Collection[int]) -> None:
         f"UPDATE url SET priority = depth WHERE {idle}"
         f" AND site IN (SELECT id FROM site WHERE id IN {chosen} AND NOT pass_open)"
     )
-    # Even a resumed pass looks at these again: robots.txt or a limit may have changed.
+    # Even a resumed pass looks at these again: robots.txt may have changed.
     db.execute(
-        f"UPDATE url SET priority = {_LAST} WHERE {idle} AND site IN {chosen}"
-        " AND state IN ('blocked', 'skipped')"
+        f"UPDATE url SET priority = {_LAST} WHERE {idle} AND site IN {chosen} AND state = 'blocked'"
     )
     db.execute(f"UPDATE site SET pass_open = 1 WHERE id IN {chosen}")
 
@@ -62,7 +61,7 @@ def peek(db: Database, host: int, sites: Collection[int], limit: int) -> list[Du
     rows = db.rows(
         f"""
         SELECT u.id, u.url, u.site, u.host, u.state, u.role, u.depth, u.hops, u.failures,
-            u.failing_since, p.status, p.etag, p.last_modified, p.digest
+            u.failing_since, p.status, p.etag, p.last_modified, p.digest, u.priority >= {_LAST}
         FROM url u LEFT JOIN page p ON p.url = u.id
         WHERE u.host = ? AND u.priority IS NOT NULL AND u.site IN {id_list(sites)}
         ORDER BY u.priority, u.id LIMIT ?
@@ -70,6 +69,10 @@ def peek(db: Database, host: int, sites: Collection[int], limit: int) -> list[Du
         (host, limit),
     )
     return list(map(Due._make, rows))
+
+
+def postpone(db: Database, urls: Collection[int]) -> None:
+    db.execute(f"UPDATE url SET priority = {_LAST} WHERE id IN {id_list(urls)} AND priority >= 0")
 
 
 def length(db: Database, sites: Collection[int]) -> int:

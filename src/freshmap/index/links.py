@@ -43,21 +43,22 @@ class LinkWriter:
                 if (url := links.targets[place]) is not None:
                     targets[place] = self._id_of(url, roles[place], depth + 1)
         edges = [0] * count
-        for place in _first_places(zip(targets, roles, strict=True), count):
+        for place in _first_places(zip(targets, roles, links.in_content, strict=True), count):
             edges[place] = roles[place]
         known, add = self._label_ids.get, self._add_label
-        rows: list[int | None] = [source] * (7 * count)
-        rows[1::7] = range(count)
-        rows[2::7] = targets
-        rows[3::7] = [known(label) or add(label) for label in links.labels]
-        rows[4::7] = links.elements
-        rows[5::7] = links.lines
-        rows[6::7] = edges
+        rows: list[int | None] = [source] * (8 * count)
+        rows[1::8] = range(count)
+        rows[2::8] = targets
+        rows[3::8] = [known(label) or add(label) for label in links.labels]
+        rows[4::8] = links.elements
+        rows[5::8] = links.lines
+        rows[6::8] = links.in_content
+        rows[7::8] = edges
         self._links += rows
 
     def flush(self) -> None:
         self._db.insert_flat("label", 6, self._labels)
-        self._db.insert_flat("link", 7, self._links)
+        self._db.insert_flat("link", 8, self._links)
         self._labels, self._links = [], []
         if len(self._label_ids) > _LABELS_CACHED:
             self._label_ids.clear()
@@ -70,14 +71,14 @@ class LinkWriter:
 
     def _are_stored(self, source: int, links: Links) -> bool:
         stored = self._db.rows(
-            "SELECT element, line, t.url, kind, rel, href, fragment, text, edge FROM link"
-            " JOIN label ON label.id = link.label LEFT JOIN url t ON t.id = link.target"
-            " WHERE source = ? ORDER BY ordinal",
+            "SELECT element, line, in_content, t.url, kind, rel, href, fragment, text, edge"
+            " FROM link JOIN label ON label.id = link.label"
+            " LEFT JOIN url t ON t.id = link.target WHERE source = ? ORDER BY ordinal",
             (source,),
         )
         return len(stored) == len(links.labels) and all(
-            row[:-1] == (element, line, url, *label.wording) and row[-1] in (0, label.role)
-            for row, element, line, label, url in zip(stored, *links, strict=True)
+            row[:-1] == (element, line, region, url, *label.wording) and row[-1] in (0, label.role)
+            for row, element, line, region, label, url in zip(stored, *links, strict=True)
         )
 
 
@@ -100,6 +101,7 @@ def drop_links(db: Database, source: int) -> None:
 def drop_page(db: Database, url_id: int) -> None:
     """Forget what was read from a URL that is no longer `ok`. Its stored response stays."""
     db.execute("DELETE FROM page WHERE url = ?", (url_id,))
+    db.execute("DELETE FROM rank WHERE url = ?", (url_id,))
     drop_links(db, url_id)
 
 

@@ -107,15 +107,15 @@ def links(
         chosen["after"], chosen["ordinal"] = rows[-1][0], rows[-1][-1]
 
 
-def page(db: Database, url: str) -> Page:
-    with db.transaction(writes=False):
-        [(*row, headers)] = db.rows(
-            f"""
-            SELECT {URL_COLUMNS}, coalesce(p.links, 0),
-                (SELECT count(*) FROM {LINK_TABLES} WHERE s.id = u.id AND {LINK_STATE} = 'broken'),
-                (SELECT headers FROM response WHERE url = p.url)
-            FROM {URL_TABLES} WHERE u.id = ?
-            """,
-            (url_id(db, url),),
-        )
-    return builder(Page)([*row, unpack_headers(headers)])
+def page(db: Database, url_id: int, *analysis: object) -> Page:
+    """`analysis` holds the last fields of a Page, which are not the index's to work out."""
+    [(*row, headers)] = db.rows(
+        f"""
+        SELECT {URL_COLUMNS}, coalesce(p.links, 0),
+            (SELECT count(*) FROM {LINK_TABLES} WHERE s.id = u.id AND {LINK_STATE} = 'broken'),
+            (SELECT headers FROM response WHERE url = p.url)
+        FROM {URL_TABLES} WHERE u.id = ?
+        """,
+        (url_id,),
+    )
+    return builder(Page)([*row, unpack_headers(headers), *analysis])

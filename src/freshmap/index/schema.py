@@ -14,7 +14,8 @@ CREATE TABLE site (
     url TEXT NOT NULL,                  -- The first prefix of its scope, as its name.
     record TEXT NOT NULL,               -- JSON: see index.sites.SiteRecord.
     pass_open INTEGER NOT NULL DEFAULT 0,   -- A pass was begun and not finished.
-    dirty INTEGER NOT NULL DEFAULT 0        -- Its graph changed since the last survey.
+    dirty INTEGER NOT NULL DEFAULT 0,       -- Its graph changed since the last survey.
+    unranked INTEGER NOT NULL DEFAULT 0     -- And since it was last ranked.
 );
 
 CREATE TABLE host (
@@ -46,7 +47,8 @@ CREATE TABLE url (
     response_time REAL,
     first_seen REAL NOT NULL,
     fetched_at REAL,
-    failing_since REAL
+    failing_since REAL,
+    unreached_since REAL
 );
 CREATE INDEX url_queue ON url (host, priority) WHERE priority IS NOT NULL;
 CREATE INDEX url_redirect ON url (redirect_to) WHERE redirect_to IS NOT NULL;
@@ -61,6 +63,7 @@ CREATE TABLE page (
     last_modified TEXT,
     digest INTEGER,                     -- Null unless it is HTML with a stored body.
     parsed_with INTEGER,
+    is_marked INTEGER,                  -- Whether its markup or the user says where its content is.
     problem TEXT,
     links INTEGER NOT NULL DEFAULT 0,
     title TEXT,
@@ -69,6 +72,8 @@ CREATE TABLE page (
     canonical TEXT,
     noindex INTEGER NOT NULL DEFAULT 0
 );
+
+CREATE TABLE rank (url INTEGER PRIMARY KEY, rank REAL NOT NULL, content_rank REAL NOT NULL);
 
 -- A URL's last 2xx answer, which outlives its `page` row.
 CREATE TABLE response (
@@ -94,10 +99,11 @@ CREATE TABLE link (
     label INTEGER NOT NULL,
     element INTEGER NOT NULL,
     line INTEGER NOT NULL,              -- 0 if unknown.
+    in_content INTEGER NOT NULL,
     edge INTEGER NOT NULL,              -- Its role; 0 if the page has the same link further up.
     PRIMARY KEY (source, ordinal)
 ) WITHOUT ROWID;
-CREATE INDEX link_edge ON link (target, edge) WHERE edge > 0;
+CREATE INDEX link_edge ON link (target, edge, in_content) WHERE edge > 0;
 
 CREATE TABLE run (
     id INTEGER PRIMARY KEY,
@@ -142,6 +148,7 @@ URL_COLUMNS = f"""
     {iso("u.first_seen")} AS first_seen,
     {iso("u.fetched_at")} AS fetched_at,
     {iso("u.failing_since")} AS failing_since,
+    rank.rank, rank.content_rank,
     p.size, u.response_time, p.canonical, p.noindex, p.description, p.h1,
     (
         SELECT count(DISTINCT source) FROM link WHERE target = u.id AND edge > 0 AND source != u.id
@@ -151,6 +158,7 @@ URL_COLUMNS = f"""
 URL_TABLES = """
     url u
     LEFT JOIN page p ON p.url = u.id
+    LEFT JOIN rank ON rank.url = u.id
     LEFT JOIN site ON site.id = u.site
     LEFT JOIN host ON host.id = u.host
 """
@@ -166,6 +174,7 @@ LINK_COLUMNS = f"""
     s.url AS source, t.url AS target,
     CASE WHEN label.fragment != '' THEN substr(label.fragment, 2) END AS fragment,
     label.text, label.kind, label.rel, l.element, label.href, nullif(l.line, 0) AS line,
+    CASE WHEN l.in_content THEN 'content' ELSE 'template' END AS region,
     {LINK_STATE} AS state
 """
 LINK_TABLES = """

@@ -12,12 +12,19 @@ _RUNS_KEPT = 100
 
 @dataclass
 class SiteRecord:
-    starts: list[str]  # The typed ones, and where they redirected to at first.
+    starts: list[str]  # The one that founded it, and where that has redirected to.
     folder: str  # Its scope unless settings name one. A guess until a start URL has answered.
     phase: Literal["new", "failed", "landed"] = "new"
+    later_starts: list[str] = field(default_factory=list)
+    former_origins: list[str] = field(default_factory=list)  # Before it gained https or www.
     memory: Memory = field(default_factory=dict)
     is_public: bool | None = None
     needs_credentials: bool = False
+    template: list[str] = field(default_factory=list)  # Selectors learnt from its pages.
+
+    @property
+    def all_starts(self) -> list[str]:
+        return self.starts + self.later_starts
 
 
 def load(db: Database) -> dict[int, SiteRecord]:

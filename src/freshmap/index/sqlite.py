@@ -14,6 +14,7 @@ Access = Literal["read", "write", "create"]
 Parameters = Sequence[object] | Mapping[str, object]
 
 _BUSY_SECONDS = 5
+_PATIENT_SECONDS = 120
 _ROWS_PER_INSERT = 64
 _CACHE_KIB = 32_000
 _LOG_LIMIT = 64 * 2**20
@@ -24,6 +25,7 @@ class Database:
 
     def __init__(self, path: Path, access: Access) -> None:
         self.path = path
+        self._is_under_way = False
         _check_path(path, access)
         with explained(path):
             self.connection = _connect(path, access)
@@ -92,6 +94,10 @@ class Database:
         try:
             yield
             self.execute("COMMIT")
+            if not self._is_under_way:
+                # A lock met at the start is reported soon. Later, work is at stake, so wait.
+                self.execute(f"PRAGMA busy_timeout = {_PATIENT_SECONDS * 1000}")
+                self._is_under_way = True
         except BaseException:
             self.connection.rollback()
             raise

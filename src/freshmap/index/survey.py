@@ -7,6 +7,7 @@ that from the link table alone, so the result does not depend on the order of fe
 import re
 from collections.abc import Collection
 
+from freshmap.index.links import drop_page
 from freshmap.index.sqlite import Database
 from freshmap.messages import Role
 
@@ -14,8 +15,13 @@ _INDEX_FILE = re.compile(r"(?<=/)(?:index|default)\.(?:s?html?|xhtml|php|aspx?|j
 _GONE_KEPT_SECONDS = 90 * 86400
 
 
+def dirty_sites(db: Database) -> list[int]:
+    return [site for (site,) in db.rows("SELECT id FROM site WHERE dirty")]
+
+
 def take_dirty_sites(db: Database) -> list[int]:
-    return [site for (site,) in db.rows("UPDATE site SET dirty = 0 WHERE dirty RETURNING id")]
+    rows = db.rows("UPDATE site SET dirty = 0, unranked = 1 WHERE dirty RETURNING id")
+    return [site for (site,) in rows]
 
 
 def settle_roles(db: Database) -> None:
@@ -35,9 +41,12 @@ def settle_roles(db: Database) -> None:
             f"UPDATE url SET priority = depth WHERE id IN (SELECT url FROM page WHERE {unread})",
             raised,
         )
+    # A link to a URL starts its count of redirects afresh, but 1 still tells that one leads here.
+    is_target = "EXISTS (SELECT 1 FROM url r WHERE r.redirect_to = u.id AND r.state = 'redirect')"
+    is_linked = "EXISTS (SELECT 1 FROM link WHERE target = u.id AND edge > 0)"
     db.execute(
-        "UPDATE url SET hops = 0 WHERE hops > 0"
-        " AND EXISTS (SELECT 1 FROM link WHERE target = url.id AND edge > 0)"
+        f"UPDATE url AS u SET hops = {is_target}"
+        f" WHERE hops != {is_target} AND (hops = 0 OR {is_linked})"
     )
 
 
@@ -111,21 +120,33 @@ def settle_duplicates(db: Database, site: int) -> None:
 
 
 def prune(db: Database, starts: Collection[str], now: float) -> None:
-    """Delete the dead URLs that nothing leads to. One that was once `ok` is kept for a while."""
+    """Delete what nothing leads to, if it is dead, a redirect, or may be a one-off query.
+
+    What once worked is first kept for a while.
+    """
+    db.execute(
+        "UPDATE url SET unreached_since = CASE WHEN NOT reached THEN ? END"
+        " WHERE reached = (unreached_since IS NOT NULL)",
+        (now,),
+    )
     kept = set(starts)
     while doomed := [
         (url_id,)
         for url_id, url in db.rows(
             """
             SELECT id, url FROM url u
-            WHERE (state NOT IN ('ok', 'redirect') OR site IS NULL)
-                AND (NOT was_ok OR coalesce(failing_since, fetched_at) < ?)
-                AND NOT EXISTS (SELECT 1 FROM link WHERE target = u.id AND edge > 0)
+            WHERE NOT reached AND (state != 'ok' OR url LIKE '%?%')
+                AND (NOT was_ok AND state != 'redirect' OR unreached_since < ?)
+                AND NOT EXISTS (
+                    SELECT 1 FROM link WHERE target = u.id AND edge > 0 AND source != u.id
+                )
                 AND NOT EXISTS (SELECT 1 FROM url r WHERE r.redirect_to = u.id AND r.id != u.id)
             """,
             (now - _GONE_KEPT_SECONDS,),
         )
         if url not in kept
     ]:
+        for (url_id,) in doomed:
+            drop_page(db, url_id)
         db.execute_many("DELETE FROM response WHERE url = ?", doomed)
         db.execute_many("DELETE FROM url WHERE id = ?", doomed)

@@ -26,10 +26,10 @@ class Writer:
                 self._store_visit(visit)
             self._flush()
 
-    def store_parses(self, parses: Iterable[tuple[Stored, Parsed, int]]) -> None:
+    def store_parses(self, parses: Iterable[tuple[Stored, Parsed]]) -> None:
         with self._db.transaction():
-            for page, parsed, method in parses:
-                self._store_facts(page.id, parsed, method)
+            for page, parsed in parses:
+                self._store_facts(page.id, parsed)
                 if self._links.replace(page.id, page.depth, parsed.links):
                     self._changed_sites.add(page.site)
             self._flush()
@@ -90,15 +90,22 @@ class Writer:
         )
         if content.digest != due.digest:
             self._changed_sites.add(due.site)
-        self._store_facts(due.id, content.parsed, content.parsed_with)
+        self._store_facts(due.id, content.parsed)
         if due.stored_status is None:
             self._links.add(due.id, due.depth, content.parsed.links)
         elif self._links.replace(due.id, due.depth, content.parsed.links):
             self._changed_sites.add(due.site)
 
-    def _store_facts(self, url_id: int, parsed: Parsed, method: int) -> None:
+    def _store_facts(self, url_id: int, parsed: Parsed) -> None:
         self._db.execute(
             "UPDATE page SET title = ?, description = ?, h1 = ?, canonical = ?, noindex = ?,"
-            " links = ?, problem = ?, parsed_with = ? WHERE url = ?",
-            (*parsed.facts, len(parsed.links.labels), parsed.problem, method, url_id),
+            " links = ?, problem = ?, parsed_with = ?, is_marked = ? WHERE url = ?",
+            (
+                *parsed.facts,
+                len(parsed.links.labels),
+                parsed.problem,
+                parsed.method,
+                parsed.is_marked,
+                url_id,
+            ),
         )

@@ -11,6 +11,7 @@ from turbohtml import Document, Element
 from freshmap.messages import Label, Links
 from freshmap.parse.addresses import Targets
 from freshmap.parse.labels import ADDRESS_ATTRIBUTES, read_labels
+from freshmap.parse.regions import Regions
 
 _LINK_TAGS = tuple(ADDRESS_ATTRIBUTES)
 _LONGEST_REMEMBERED = 2000
@@ -19,13 +20,16 @@ _REMEMBERED = 8000  # More would fall out of the processor's cache, and be slowe
 _labels_by_markup: dict[str, tuple[Label, ...]] = {}
 
 
-def find_links(document: Document, targets: Targets, *, nofollow: bool, limit: int) -> Links:
+def find_links(
+    document: Document, targets: Targets, regions: Regions, *, nofollow: bool, limit: int
+) -> Links:
     """Return a page's links in document order, stopping once there are more than `limit`."""
     if len(_labels_by_markup) > _REMEMBERED:
         _labels_by_markup.clear()
     remembered = {} if nofollow else _labels_by_markup
     every_element, inert = document.iter_elements(), _inert_elements(document)
-    numbers, lines, labels = [], [], []
+    content = regions.content_elements(_LINK_TAGS)
+    numbers, lines, in_content, labels = [], [], [], []
     number = 0
     for element in document.iter_elements(_LINK_TAGS):
         number += indexOf(every_element, element) + 1
@@ -39,10 +43,11 @@ def find_links(document: Document, targets: Targets, *, nofollow: bool, limit: i
         for label in found:
             numbers.append(number)
             lines.append(element.source_line or 0)
+            in_content.append(1 if element in content else 0)
             labels.append(label)
         if len(labels) > limit:
             break
-    return Links(numbers, lines, labels, targets.of_all(labels))
+    return Links(numbers, lines, in_content, labels, targets.of_all(labels))
 
 
 def _inert_elements(document: Document) -> set[Element]:

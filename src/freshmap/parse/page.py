@@ -1,5 +1,7 @@
 """From a stored response to all that the index keeps of it."""
 
+from collections.abc import Sequence
+
 from xxhash import xxh3_64_intdigest
 
 from freshmap.messages import Facts, Headers, Links, Parsed, header
@@ -7,32 +9,47 @@ from freshmap.parse.addresses import Targets
 from freshmap.parse.document import read_document
 from freshmap.parse.facts import read_facts
 from freshmap.parse.links import find_links
+from freshmap.parse.regions import Selectors, attribute_values, find_regions
 from freshmap.settings import Settings
 
 # Raise this when the same bytes would parse differently: stored pages are then parsed again.
 _PARSER_VERSION = 1
+_SELECTOR_KEYS = ("content_selector", "template_selector")
 _TELLING_HEADERS = ("content-type", "x-robots-tag", "link")
 
 
-def parse_page(url: str, headers: Headers, body: bytes, settings: Settings) -> Parsed:
+def parse_page(
+    url: str, headers: Headers, body: bytes, settings: Settings, learnt: Sequence[str] = ()
+) -> Parsed:
+    """`settings` are the site's, and `learnt` holds the selectors learnt for its template."""
+    limit = settings.max_links
     try:
         document = read_document(body, header(headers, "content-type"))
         targets = Targets(document, url)
         facts, nofollow = read_facts(document, url, headers, targets)
-        links = find_links(document, targets, nofollow=nofollow, limit=settings.max_links)
+        regions = find_regions(document, selectors_for(settings.for_url(url), learnt))
+        links = find_links(document, targets, regions, nofollow=nofollow, limit=limit)
     except Exception as error:  # noqa: BLE001 (one bad page never stops a crawl)
-        return Parsed(Facts(), problem=f"could not be parsed: {error!r}")
-    if len(links.labels) <= settings.max_links:
-        return Parsed(facts, links)
-    kept = Links._make(column[: settings.max_links] for column in links)
-    return Parsed(facts, kept, f"only the first {settings.max_links:,} links kept (--max-links)")
+        problem = f"could not be parsed: {error!r}"
+        return Parsed(Facts(), problem=problem, method=method_digest(settings, None))
+    parsed = Parsed(facts, links, is_marked=regions.is_marked)
+    parsed.method = method_digest(settings, None if regions.is_marked else learnt)
+    if len(links.labels) > limit:
+        parsed.links = Links._make(column[:limit] for column in links)
+        parsed.problem = f"only the first {limit:,} links kept (--max-links)"
+    return parsed
+
+
+def selectors_for(settings: Settings, learnt: Sequence[str]) -> Selectors:
+    return Selectors(settings.content_selector, settings.template_selector, learnt)
 
 
 def visible_digest(headers: Headers, body: bytes) -> int:
-    """Hash a page's text, whatever its markup and addresses."""
+    """Hash a page's text and images, whatever its markup and links."""
     document = read_document(body, header(headers, "content-type"))
     document.remove("script, style")
-    return _digest(document.text.encode(errors="replace"))
+    shown = document.text, sorted(attribute_values(document, "src"))
+    return _digest(ascii(shown).encode())
 
 
 def input_digest(headers: Headers, body: bytes) -> int:
@@ -41,9 +58,15 @@ def input_digest(headers: Headers, body: bytes) -> int:
     return _digest(body) ^ _digest(telling.encode())
 
 
-def method_digest(settings: Settings) -> int:
-    """Hash all else that `parse_page` depends on."""
-    return _digest(repr((_PARSER_VERSION, settings.max_links)).encode())
+def method_digest(settings: Settings, learnt: Sequence[str] | None) -> int:
+    """Hash all else that `parse_page` depends on. `learnt` is None where it does not apply."""
+    rules = [
+        (rule["match"], *(list(rule.get(key, "-")) for key in _SELECTOR_KEYS))
+        for rule in settings.rules
+        if not rule.keys().isdisjoint(_SELECTOR_KEYS)
+    ]
+    selectors = settings.content_selector, settings.template_selector, rules, learnt
+    return _digest(repr((_PARSER_VERSION, settings.max_links, selectors)).encode())
 
 
 def _digest(data: bytes) -> int:

@@ -1,8 +1,14 @@
 """An element's text as a reader sees it."""
 
+import re
+from collections.abc import Callable
+
 from turbohtml import Element, Node, Text
 
 LONGEST_TEXT = 1000
+PRICE = re.compile(
+    r"[$£€¥₹] ?\d|\d ?(?:[$£€¥₹]|(?:USD|EUR|GBP|CHF|kr|zł)\b)|\b(?:USD|EUR|GBP|CHF) ?\d"
+)
 UNSEEN_TAGS = frozenset({"script", "style", "template"})
 # fmt: off
 BREAKING_TAGS = frozenset({
@@ -18,7 +24,7 @@ def collapse(text: str) -> str:
     return " ".join(text.split())[:LONGEST_TEXT]
 
 
-def visible_text(element: Element) -> str:
+def visible_text(element: Element, without: Callable[[Element], bool] | None = None) -> str:
     """Unlike the parser's `.text`, this leaves out scripts and keeps blocks apart."""
     pieces: list[str] = []
     pending: list[Node | None] = [element]
@@ -29,6 +35,8 @@ def visible_text(element: Element) -> str:
         elif isinstance(node, Text):
             pieces.append(node.text)
         elif isinstance(node, Element) and node.tag not in UNSEEN_TAGS:
+            if without and node != element and without(node):
+                continue
             if node.tag in BREAKING_TAGS:
                 pieces.append(" ")
                 pending.append(None)

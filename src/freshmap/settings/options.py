@@ -77,6 +77,12 @@ class Settings:
     allow_traps: bool = _option(
         False, values.switch, None, "also crawl what looks like an endless space of URLs",
         remembered=True)
+    content_selector: tuple[str, ...] = _option(
+        (), values.selectors, "CSS", "what matches is a page's content, and the rest is template",
+        remembered=True, per_url=True)
+    template_selector: tuple[str, ...] = _option(
+        (), values.selectors, "CSS", "what matches is template, even within the content",
+        remembered=True, per_url=True)
     user_agent: str = _option(
         f"freshmap/{VERSION}", values.line, "TEXT", "the User-Agent header",
         remembered=True, per_url=True)
@@ -161,7 +167,7 @@ def closest(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | Non
 
 def _check_value(key: str, value: object, label: str) -> object:
     option = OPTIONS[key]
-    if isinstance(value, str) and value.strip().lower() == "default":
+    if value in ("default", ["default"], ("default",)):
         return getattr(Settings, key)
     try:
         return option.read(value)

@@ -89,7 +89,10 @@ def globs(value: object) -> tuple[str, ...]:
 
 def prefixes(value: object) -> tuple[str, ...]:
     """Read URLs, and paths that stand for URLs on a start URL's origin."""
-    return tuple(item if item.startswith("/") else urls.identity(item) for item in texts(value))
+    given = texts(value)
+    if not all(re.match(r"/|[^/]*[.:]|localhost\b", item) for item in given):
+        raise ValueError("a URL, or a path that starts with /")
+    return tuple(item if item.startswith("/") else urls.identity(item) for item in given)
 
 
 def headers(value: object) -> tuple[str, ...]:
@@ -107,3 +110,12 @@ def proxy(value: object) -> str:
     if (scheme or "http").lower() not in _PROXY_SCHEMES or not urls.parse(f"http://{rest}"):
         raise ValueError("a proxy's address, such as http://proxy:3128 or socks5://proxy:1080")
     return address
+
+
+def selectors(value: object) -> tuple[str, ...]:
+    from freshmap.css import selector_fault
+
+    given = texts(value)
+    if fault := next(filter(None, map(selector_fault, given)), None):
+        raise ValueError(f"a CSS selector ({fault})")
+    return given

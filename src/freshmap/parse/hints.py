@@ -1,0 +1,71 @@
+"""What a class or an id says of an element: `site-footer` is template, `post-footer` is not."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+
+class Hint(IntEnum):
+    NONE = 0
+    LAYOUT = 1  # Template, unless it is inside the main content.
+    LINKS = 2  # Template anywhere, if it is mostly links.
+    CHROME = 3  # Template anywhere.
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_HINT_WORDS = {
+    Hint.LAYOUT: _words(
+        "header footer masthead banner topbar bottombar copyright colophon logo branding widget"
+        " widgets navheader navfooter sitefooter siteheader"
+    ),
+    Hint.LINKS: _words(
+        "nav navbar navigation navlinks topnav subnav sidenav bottomnav menu menubar toolbar"
+        " sidebar sphinxsidebar related recommended recommendations popular trending recent skip"
+        " social share sharing pager pagination prevnext tableofcontents onthispage"
+    ),
+    Hint.CHROME: _words(
+        "breadcrumb breadcrumbs crumbs ad ads advert adverts advertisement adsbygoogle sponsored"
+        " cookiebanner cookieconsent cookienotice cookiebar newsletter feedback headerlink"
+    ),
+}
+_PARTS_OF_CONTENT = _words(
+    "entry post article content section card panel table row col cell product item story code"
+    " comment accordion admonition tab doc"
+)
+_STATES = _words("has with no without is not show hide hidden open toggle")
+# An id is often the slug of a heading, so it hints only if it holds nothing but these and hints.
+_PLACES = _words(
+    "site main page top bottom left right side primary secondary global wrap wrapper container"
+    " bar box area inner outer links the"
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+
+@lru_cache(maxsize=8192)
+def class_hint(classes: str) -> Hint:
+    # A utility such as `md:pt-[var(--header)]` names a style, not the element.
+    names = (name for name in classes.split()[:30] if ":" not in name and "[" not in name)
+    return max((_hint(_split(name)) for name in names), default=Hint.NONE)
+
+
+def id_hint(name: str) -> Hint:
+    words = _split(name)
+    is_plain = all(word in _PLACES or _hint([word]) for word in words)
+    return _hint(words) if is_plain else Hint.NONE
+
+
+def _split(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name[:80])]
+
+
+def _hint(words: list[str]) -> Hint:
+    if not _STATES.isdisjoint(words):
+        return Hint.NONE
+    runs = {
+        "".join(words[start : start + size]) for start in range(len(words)) for size in (1, 2, 3)
+    }
+    hint = max((hint for hint, known in _HINT_WORDS.items() if runs & known), default=Hint.NONE)
+    return Hint.NONE if hint is Hint.LAYOUT and runs & _PARTS_OF_CONTENT else hint

@@ -1,0 +1,1 @@
+"""PageRank, as a batch job over the link table."""
