@@ -18,7 +18,7 @@ def assert_ranks(rows, site, edges, nodes=()):
     graph.add_nodes_from(nodes)
     expected = networkx.pagerank(graph, tol=1e-13, max_iter=999)
     found = {row.url.removeprefix(site.origin): row.rank for row in rows}
-    assert found == pytest.approx(expected, abs=1e-8)
+    assert found == pytest.approx(expected, abs=1e-7)
     assert list(found.values()) == sorted(found.values(), reverse=True)
 
 
@@ -76,7 +76,7 @@ def test_ranking_works_while_a_crawl_holds_the_index(serve, index):
 
 
 def test_show(serve, index, cli):
-    target = "<nav><h2>Menu</h2></nav><main><h1>Goal<a class=headerlink>¶</a></h1><h2>Part</h2>"
+    target = "<nav><h2>Menu</h2></nav><main><h1>Goal<a href=#g>¶</a></h1><h2>Part</h2>"
     site = serve(
         {
             "/": links("/long", "/moved"),

@@ -28,22 +28,19 @@ class Role(IntEnum):
     VOTE = 4  # Followed, and passes rank.
 
 
-@dataclass(slots=True, eq=False)
-class Label:
-    """The wording of a link, which menus repeat on many pages. Hashed by identity, for speed."""
+Label = tuple[str, str, str, str]
+"""A link's kind, rel, href and text: its wording, which menus repeat on many pages."""
 
-    wording: tuple[str, str, str, str, str]  # Kind, rel, href, fragment with its `#`, text.
-    role: int
-    point: int  # Its address as parse.addresses cuts it: a point on the base URL, and a tail.
-    tail: str
+LINKS_OF_AN_ELEMENT = 64  # At most. A srcset makes several.
 
 
 class Links(NamedTuple):
     """A page's links, column by column."""
 
-    elements: Sequence[int] = ()
+    places: Sequence[int] = ()  # The element's id times LINKS_OF_AN_ELEMENT, plus 0, 1, 2...
     lines: Sequence[int] = ()  # 0 where unknown.
     in_content: Sequence[int] = ()  # 1 or 0.
+    roles: Sequence[int] = ()
     labels: Sequence[Label] = ()
     targets: Sequence[str | None] = ()  # None where the address is invalid.
 

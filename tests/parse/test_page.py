@@ -21,9 +21,9 @@ def parse(html, content_type="text/html", headers=(), **options):
 
 
 def targets(html, **options):
-    return [
-        url and url.removeprefix("http://a.org") for url in parse(html, **options).links.targets
-    ]
+    links = parse(html, **options).links
+    in_order = sorted(zip(links.places, links.targets, strict=True))
+    return [url and url.removeprefix("http://a.org") for _, url in in_order]
 
 
 def test_encoding_cases():
@@ -87,7 +87,7 @@ PIECES = [*"/.?#a1 \t\\:%@=é'", "../", "./", "%2e", "//", "http:", "HTTP:", "ht
     st.sampled_from([URL, "http://a.org/", "https://a.org/x//y/z.html", "http://a.org/a?b/c"]),
 )
 def test_the_shortcuts_agree_with_the_url_parser(href, base):
-    assert Targets(read_document("é".encode()), base).of(href) == urls.resolve(href, base)
+    assert Targets(read_document("é".encode()), base).of_all([href]) == [urls.resolve(href, base)]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_the_shortcuts_agree_with_the_url_parser(href, base):
     ],
 )
 def test_link_text(html, text):
-    assert parse(html).links.labels[0].wording[-1] == text
+    assert parse(html).links.labels[0][-1] == text
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_link_text(html, text):
     ],
 )
 def test_roles(html, role):
-    assert [label.role for label in parse(html).links.labels] == [role]
+    assert parse(html).links.roles == [role]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The entry point: parse the arguments, run the command, and turn its end into an exit code."""
 
+import gc
 import io
 import os
 import sys
@@ -29,6 +30,7 @@ def build_parser() -> Parser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(100_000)  # A crawl makes millions of tuples, and next to no cycles.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             encoding = None if stream.isatty() else "utf-8"

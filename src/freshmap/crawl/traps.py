@@ -5,6 +5,7 @@ from collections import Counter
 
 CALENDAR_DEPTH = 100
 CALENDAR_YEARS_AHEAD = 10
+_CALENDAR_FUTURE_DEPTH = 10
 ECHOES = 100
 ECHO_DEPTH = 3
 
@@ -39,10 +40,10 @@ def trap(path_and_query: str, depth: int, this_year: int) -> str | None:
         return "repeating path segments"
     if _repeats_parameters(path_and_query):
         return "repeating query parameters"
-    if dated := _DATED.search(path_and_query):
+    if depth > _CALENDAR_FUTURE_DEPTH and (dated := _DATED.search(path_and_query)):
         years_ahead = int(dated[dated.lastindex or 0]) - this_year
         # Further ahead, the number is more likely an id than a year.
-        if depth > CALENDAR_DEPTH or (CALENDAR_YEARS_AHEAD < years_ahead < 100 and depth > 10):
+        if depth > CALENDAR_DEPTH or CALENDAR_YEARS_AHEAD < years_ahead < 100:
             return "an endless calendar"
     return None
 

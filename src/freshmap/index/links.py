@@ -1,28 +1,26 @@
 """Writing the link table, which is the bulk of an index."""
 
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from itertools import compress
-from operator import attrgetter, not_
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import chain, count, filterfalse
 
 from freshmap.index.sqlite import Database
 from freshmap.messages import Label, Links
 
-_LABELS_CACHED = 16_000
-_ROLE = attrgetter("role")
+_LABELS_CACHED = 20_000
+_WIDTH = 7
 
 
 class LinkWriter:
     """Gathers rows inside a transaction, until `flush`."""
 
     def __init__(
-        self, db: Database, known_ids: Mapping[Any, int], id_of: Callable[[str, int, int], int]
+        self, db: Database, known_ids: Mapping[str, int], id_of: Callable[[str, int, int], int]
     ) -> None:
         self._db, self._known_ids, self._id_of = db, known_ids, id_of
         self._label_ids: dict[Label, int] = {}
         self._last_label: int = db.value("SELECT coalesce(max(id), 0) FROM label")
-        self._labels: list[object] = []
+        self._labels: list[Label] = []
         self._links: list[int | None] = []
 
     def replace(self, source: int, depth: int, links: Links) -> bool:
@@ -35,58 +33,60 @@ class LinkWriter:
 
     def add(self, source: int, depth: int, links: Links) -> None:
         """Work column by column, so that the loops over every link run in C."""
-        count = len(links.labels)
-        roles = list(map(_ROLE, links.labels))
-        targets: list[int | None] = list(map(self._known_ids.get, links.targets))
-        if None in targets:
-            for place in compress(range(count), map(not_, targets)):
-                if (url := links.targets[place]) is not None:
-                    targets[place] = self._id_of(url, roles[place], depth + 1)
-        edges = [0] * count
-        for place in _first_places(zip(targets, roles, links.in_content, strict=True), count):
-            edges[place] = roles[place]
-        known, add = self._label_ids.get, self._add_label
-        rows: list[int | None] = [source] * (8 * count)
-        rows[1::8] = range(count)
-        rows[2::8] = targets
-        rows[3::8] = [known(label) or add(label) for label in links.labels]
-        rows[4::8] = links.elements
-        rows[5::8] = links.lines
-        rows[6::8] = links.in_content
-        rows[7::8] = edges
+        size, roles, urls = len(links.labels), links.roles, links.targets
+        edges = [0] * size
+        ids: dict[str | None, int] = {}
+        known = self._known_ids.get
+        for first in _firsts(zip(urls, roles, links.in_content, strict=True)):
+            edges[first] = roles[first]
+            if url := urls[first]:
+                ids[url] = known(url) or self._id_of(url, roles[first], depth + 1)
+        rows: list[int | None] = [source] * (_WIDTH * size)
+        rows[1::_WIDTH] = links.places
+        rows[2::_WIDTH] = map(ids.get, urls)
+        rows[3::_WIDTH] = self._ids_of(links.labels)
+        rows[4::_WIDTH] = links.lines
+        rows[5::_WIDTH] = links.in_content
+        rows[6::_WIDTH] = edges
         self._links += rows
 
     def flush(self) -> None:
-        self._db.insert_flat("label", 6, self._labels)
-        self._db.insert_flat("link", 8, self._links)
+        # Each label takes the next id, which is the one that it was promised.
+        labels = list(chain.from_iterable(self._labels))
+        self._db.insert_flat("label (kind, rel, href, text)", 4, labels)
+        self._db.insert_flat("link", _WIDTH, self._links)
         self._labels, self._links = [], []
         if len(self._label_ids) > _LABELS_CACHED:
             self._label_ids.clear()
 
-    def _add_label(self, label: Label) -> int:
-        self._last_label += 1
-        self._labels += self._last_label, *label.wording
-        self._label_ids[label] = self._last_label
-        return self._last_label
+    def _ids_of(self, labels: Sequence[Label]) -> Iterable[int]:
+        known = self._label_ids
+        new = dict.fromkeys(filterfalse(known.__contains__, labels))
+        known.update(zip(new, count(self._last_label + 1)))
+        self._last_label += len(new)
+        self._labels += new
+        return map(known.__getitem__, labels)
 
     def _are_stored(self, source: int, links: Links) -> bool:
         stored = self._db.rows(
-            "SELECT element, line, in_content, t.url, kind, rel, href, fragment, text, edge"
+            "SELECT place, line, in_content, t.url, kind, rel, href, text, edge"
             " FROM link JOIN label ON label.id = link.label"
-            " LEFT JOIN url t ON t.id = link.target WHERE source = ? ORDER BY ordinal",
+            " LEFT JOIN url t ON t.id = link.target WHERE source = ? ORDER BY place",
             (source,),
         )
         return len(stored) == len(links.labels) and all(
-            row[:-1] == (element, line, region, url, *label.wording) and row[-1] in (0, label.role)
-            for row, element, line, region, label, url in zip(stored, *links, strict=True)
+            row[:-1] == (place, line, in_content, url, *label) and row[-1] in (0, role)
+            for row, (place, line, in_content, role, label, url) in zip(
+                stored, sorted(zip(*links, strict=True)), strict=True
+            )
         )
 
 
-def _first_places(keys: Iterable[Hashable], count: int) -> Iterable[int]:
+def _firsts(keys: Iterable[Hashable]) -> Iterable[int]:
     """Return where each distinct key first occurs."""
-    places: dict[Hashable, int] = {}
-    deque(map(places.setdefault, keys, range(count)), maxlen=0)
-    return places.values()
+    firsts: dict[Hashable, int] = {}
+    deque(map(firsts.setdefault, keys, count()), maxlen=0)
+    return firsts.values()
 
 
 def drop_links(db: Database, source: int) -> None:

@@ -89,7 +89,7 @@ def links(
     db: Database, states: Sequence[str], source: str | None, target: str | None, site: str | None
 ) -> Iterator[Link]:
     chosen: dict[str, object] = {"site": site_id(db, site), "source": source, "target": target}
-    chosen |= {"after": "", "ordinal": -1} | {state: state for state in states}
+    chosen |= {"after": "", "place": -1} | {state: state for state in states}
     tests = {
         "s.site = :site": site,
         "s.url = :source": source,
@@ -98,13 +98,13 @@ def links(
     }
     where = "".join(f" AND {test}" for test, wanted in tests.items() if wanted)
     while rows := db.rows(
-        f"SELECT {LINK_COLUMNS}, l.ordinal FROM {LINK_TABLES}"
-        f" WHERE s.url >= :after AND (s.url > :after OR l.ordinal > :ordinal){where}"
-        f" ORDER BY s.url, l.ordinal LIMIT {PAGE_ROWS}",
+        f"SELECT {LINK_COLUMNS}, l.place FROM {LINK_TABLES}"
+        f" WHERE s.url >= :after AND (s.url > :after OR l.place > :place){where}"
+        f" ORDER BY s.url, l.place LIMIT {PAGE_ROWS}",
         chosen,
     ):
         yield from (Link(*row[:-1]) for row in rows)
-        chosen["after"], chosen["ordinal"] = rows[-1][0], rows[-1][-1]
+        chosen["after"], chosen["place"] = rows[-1][0], rows[-1][-1]
 
 
 def page(db: Database, url_id: int, *analysis: object) -> Page:

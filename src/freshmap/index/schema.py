@@ -3,7 +3,7 @@
 Times are Unix seconds. A link's state is derived from its target, and never stored.
 """
 
-from freshmap.messages import MAX_REDIRECTS
+from freshmap.messages import LINKS_OF_AN_ELEMENT, MAX_REDIRECTS
 
 APPLICATION_ID = 0x46524D50  # "FRMP"
 FORMAT_VERSION = 1
@@ -88,20 +88,18 @@ CREATE TABLE label (
     kind TEXT NOT NULL,
     rel TEXT NOT NULL,
     href TEXT NOT NULL,
-    fragment TEXT NOT NULL,             -- With its `#`, or empty.
     text TEXT NOT NULL
 );
 
 CREATE TABLE link (
     source INTEGER NOT NULL,
-    ordinal INTEGER NOT NULL,
+    place INTEGER NOT NULL,             -- See messages.Links.
     target INTEGER,                     -- Null where the address is invalid.
     label INTEGER NOT NULL,
-    element INTEGER NOT NULL,
     line INTEGER NOT NULL,              -- 0 if unknown.
     in_content INTEGER NOT NULL,
-    edge INTEGER NOT NULL,              -- Its role; 0 if the page has the same link further up.
-    PRIMARY KEY (source, ordinal)
+    edge INTEGER NOT NULL,              -- Its role; 0 if the page has another such link.
+    PRIMARY KEY (source, place)
 ) WITHOUT ROWID;
 CREATE INDEX link_edge ON link (target, edge, in_content) WHERE edge > 0;
 
@@ -172,8 +170,11 @@ LINK_STATE = f"""CASE
 END"""
 LINK_COLUMNS = f"""
     s.url AS source, t.url AS target,
-    CASE WHEN label.fragment != '' THEN substr(label.fragment, 2) END AS fragment,
-    label.text, label.kind, label.rel, l.element, label.href, nullif(l.line, 0) AS line,
+    CASE WHEN instr(label.href, '#') THEN
+        rtrim(substr(label.href, instr(label.href, '#') + 1), char(9, 10, 12, 13, 32))
+    END AS fragment,
+    label.text, label.kind, label.rel, l.place / {LINKS_OF_AN_ELEMENT} AS element, label.href,
+    nullif(l.line, 0) AS line,
     CASE WHEN l.in_content THEN 'content' ELSE 'template' END AS region,
     {LINK_STATE} AS state
 """

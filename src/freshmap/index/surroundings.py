@@ -49,10 +49,10 @@ def top_inlinks(db: Database, page: int, url: str) -> tuple[Inlink, ...]:
             ORDER BY r.rank DESC, s.url LIMIT {TOP_INLINKS}
         )
         SELECT best.url, label.text, l.in_content, best.rank
-        FROM best JOIN link l ON l.source = best.id AND l.ordinal = (
-            SELECT ordinal FROM link JOIN label ON label.id = link.label
+        FROM best JOIN link l ON l.source = best.id AND l.place = (
+            SELECT place FROM link JOIN label ON label.id = link.label
             WHERE source = best.id AND +target IN same
-            ORDER BY kind != 'a', text = '', in_content DESC, edge < {Role.VOTE}, ordinal LIMIT 1
+            ORDER BY kind != 'a', text = '', in_content DESC, edge < {Role.VOTE}, place LIMIT 1
         )
         JOIN label ON label.id = l.label
         ORDER BY best.rank DESC, best.url

@@ -13,7 +13,6 @@ from urllib.parse import quote
 from turbohtml import Document
 
 from freshmap import urls
-from freshmap.messages import Label
 
 _LONGEST_ADDRESS = 16_384  # Past every allowed max_url_length, so that what is cut is skipped.
 
@@ -22,29 +21,33 @@ _NOT_PLAIN, _NOTHING, _WHOLE_BASE, _ORIGIN, _FOLDER = range(5)
 _MOST_PARENTS = 12
 _PLAIN = re.compile(
     rf"(?:(/)|(?:\./)?((?:\.\./){{0,{_MOST_PARENTS}}}+))"
-    r"((?:[\w~-][\w.~+,=@-]*+/?)++(?:\?[\w.~+,=&/:@-]*+)?|)(#[!-~]*+)?",
+    r"((?:[\w~-][\w.~+,=@-]*+/?)++(?:\?[\w.~+,=&/:@-]*+)?|)",
     re.ASCII,
 )
 _WHITESPACE = "".join(map(chr, range(0x21)))
 _PYTHON_CODECS = {"windows-874": "cp874", "x-mac-cyrillic": "mac-cyrillic", "Shift_JIS": "cp932"}
 
 
-def cut(href: str) -> tuple[str, int, str, str]:
-    """Return an address as it is stored, then its point on the base URL, tail and `#fragment`."""
-    if len(href) < _LONGEST_ADDRESS and (plain := _PLAIN.fullmatch(href)):
-        root, parents, tail, fragment = plain.groups("")
-        point = _ORIGIN if root else _FOLDER + len(parents) // 3
-        return href, _WHOLE_BASE if href == fragment else point, tail, fragment
-    trimmed = href.strip(_WHITESPACE)[:_LONGEST_ADDRESS]
-    if trimmed[:5].lower() == "data:":
-        trimmed = trimmed[:100].partition(",")[0] + ","
-    written = href if len(href) < len(trimmed) + 100 else trimmed
-    reference, mark, fragment = trimmed.partition("#")
-    if not reference:
-        return written, _WHOLE_BASE, "", mark + fragment
-    if urls.is_web(reference) and reference.isascii() and (url := _resolve_once(f"{reference}#")):
-        return written, _NOTHING, url, mark + fragment
-    return written, _NOT_PLAIN, reference, mark + fragment
+def as_stored(href: str) -> str:
+    """Cut off the bulk of inline data, and of an address far too long to fetch."""
+    return (
+        href[:100].partition(",")[0] + ","
+        if href[:5].lower() == "data:"
+        else href[:_LONGEST_ADDRESS]
+    )
+
+
+@lru_cache(maxsize=8192)
+def _cut(href: str) -> tuple[int, str]:
+    """Split an address into a point on the base URL and a tail."""
+    if not (reference := href.strip(_WHITESPACE).partition("#")[0]):
+        return _WHOLE_BASE, ""
+    if plain := _PLAIN.fullmatch(reference):
+        root, parents, tail = plain.groups("")
+        return _ORIGIN if root else _FOLDER + len(parents) // 3, tail
+    if urls.is_web(reference) and reference.isascii() and (url := urls.resolve(f"{reference}#")):
+        return _NOTHING, url
+    return _NOT_PLAIN, reference
 
 
 class Targets:
@@ -58,13 +61,14 @@ class Targets:
         self._points = ("", "", self._base, *_points_of(urls.folder(self._base)))
 
     def of(self, href: str) -> str | None:
-        _, point, tail, _ = cut(href)
+        point, tail = _cut(href)
         return self._points[point] + tail if point else self._resolve(tail)
 
-    def of_all(self, labels: Iterable[Label]) -> list[str | None]:
+    def of_all(self, hrefs: Iterable[str]) -> list[str | None]:
         """None marks an invalid address."""
-        points, resolve = self._points, self._resolve
-        return [points[x.point] + x.tail if x.point else resolve(x.tail) for x in labels]
+        references = [href[: href.find("#") + 1] or href for href in hrefs]
+        resolved = {reference: self.of(reference) for reference in set(references)}
+        return list(map(resolved.__getitem__, references))
 
     def _resolve(self, reference: str) -> str | None:
         spelled = reference if reference.isascii() else self._encode_query(reference)

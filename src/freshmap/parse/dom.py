@@ -6,7 +6,7 @@ from turbohtml import Document, Element, Text
 
 from freshmap import records
 from freshmap.parse.regions import Regions
-from freshmap.parse.text import BREAKING_TAGS, UNSEEN_TAGS, visible_text
+from freshmap.parse.text import BREAKING_TAGS, UNSEEN_TAGS, is_permalink, visible_text
 from freshmap.parse.walk import walk
 
 HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
@@ -142,13 +142,9 @@ def number(document: Document, regions: Regions) -> list[records.Element]:
 def outline(document: Document, regions: Regions) -> tuple[records.Heading, ...]:
     """Return the headings of a page's content."""
     return tuple(
-        records.Heading(row.id, level, _heading_text(row.element, regions))
+        records.Heading(row.id, level, visible_text(row.element, without=is_permalink))
         for row in _number(document, regions)
         if row.is_content
         and (level := HEADING_LEVELS.get(row.element.tag))
         and row.element.closest(",".join(UNSEEN_TAGS)) is None
     )
-
-
-def _heading_text(heading: Element, regions: Regions) -> str:
-    return visible_text(heading, without=lambda inner: regions.marks.get(inner) is False)

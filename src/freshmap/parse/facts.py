@@ -7,7 +7,7 @@ from turbohtml import Document
 
 from freshmap import urls
 from freshmap.messages import Facts, Headers
-from freshmap.parse.addresses import Targets
+from freshmap.parse.addresses import Targets, as_stored
 from freshmap.parse.text import collapse, visible_text
 from freshmap.version import PRODUCT_TOKEN
 
@@ -40,7 +40,9 @@ def read_facts(
         description=description,
         h1=None if h1 is None else visible_text(h1),
         canonical=(
-            _header_canonical(url, headers) if link is None else targets.of(link.attr("href") or "")
+            _header_canonical(url, headers)
+            if link is None
+            else targets.of(as_stored(link.attr("href") or ""))
         ),
         noindex=not directives.isdisjoint(("noindex", "none")),
     )

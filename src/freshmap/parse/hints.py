@@ -28,7 +28,7 @@ _HINT_WORDS = {
     ),
     Hint.CHROME: _words(
         "breadcrumb breadcrumbs crumbs ad ads advert adverts advertisement adsbygoogle sponsored"
-        " cookiebanner cookieconsent cookienotice cookiebar newsletter feedback headerlink"
+        " cookiebanner cookieconsent cookienotice cookiebar newsletter feedback"
     ),
 }
 _PARTS_OF_CONTENT = _words(
@@ -41,6 +41,7 @@ _PLACES = _words(
     "site main page top bottom left right side primary secondary global wrap wrapper container"
     " bar box area inner outer links the"
 )
+_MAY_HINT = re.compile("|".join(sorted(_PLACES.union(*_HINT_WORDS.values()))), re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
@@ -52,6 +53,8 @@ def class_hint(classes: str) -> Hint:
 
 
 def id_hint(name: str) -> Hint:
+    if not _MAY_HINT.match(name):
+        return Hint.NONE
     words = _split(name)
     is_plain = all(word in _PLACES or _hint([word]) for word in words)
     return _hint(words) if is_plain else Hint.NONE

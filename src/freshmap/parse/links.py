@@ -1,59 +1,96 @@
 """Finding a page's links.
 
-This is the crawl's hot path. The parser's C code walks and serialises the tree, and an element
-whose markup was seen before, as most are on any site, costs one look-up.
+This is the crawl's hot path. Nearly all links are anchors, so those are read column by column,
+with no Python call for each. The few other elements are read one by one.
 """
 
-from operator import indexOf
+from itertools import accumulate, compress, islice, repeat
+from operator import indexOf, not_
 
 from turbohtml import Document, Element
 
-from freshmap.messages import Label, Links
-from freshmap.parse.addresses import Targets
-from freshmap.parse.labels import ADDRESS_ATTRIBUTES, read_labels
+from freshmap.messages import LINKS_OF_AN_ELEMENT, Links
+from freshmap.parse.addresses import Targets, as_stored
+from freshmap.parse.link_kinds import ADDRESS_ATTRIBUTES, addresses, relation
 from freshmap.parse.regions import Regions
+from freshmap.parse.text import LONGEST_TEXT, image_text, visible_text
 
 _LINK_TAGS = tuple(ADDRESS_ATTRIBUTES)
-_LONGEST_REMEMBERED = 2000
-_REMEMBERED = 8000  # More would fall out of the processor's cache, and be slower.
-
-_labels_by_markup: dict[str, tuple[Label, ...]] = {}
+_MORE_THAN_PHRASES = "a:has(br, div, p, h1, h2, h3, h4, li, script, style)"
+_BULKY_ADDRESS = 200
 
 
 def find_links(
     document: Document, targets: Targets, regions: Regions, *, nofollow: bool, limit: int
 ) -> Links:
-    """Return a page's links in document order, stopping once there are more than `limit`."""
-    if len(_labels_by_markup) > _REMEMBERED:
-        _labels_by_markup.clear()
-    remembered = {} if nofollow else _labels_by_markup
-    every_element, inert = document.iter_elements(), _inert_elements(document)
+    """Return a page's links, in no order. The first `limit` and one are sure to be among them."""
+    found = _link_elements(document)
+    found_places = _places(document, found)
+    found_hrefs = [element.attr("href") if element.tag == "a" else None for element in found]
+    is_anchor = [href is not None for href in found_hrefs]
+    elements = list(islice(compress(found, is_anchor), limit + 1))
+    places = list(islice(compress(found_places, is_anchor), limit + 1))
+    hrefs = [href for href in found_hrefs if href is not None][: limit + 1]
+    if max(map(len, hrefs), default=0) > _BULKY_ADDRESS:
+        hrefs = list(map(as_stored, hrefs))
+    rels, roles = _relations(document, elements, nofollow)
+    labels = list(zip(repeat("a"), rels, hrefs, _texts(document, elements)))
+
+    for other in compress(range(len(found)), map(not_, is_anchor)):
+        element, place = found[other], found_places[other]
+        for nth, href in zip(range(LINKS_OF_AN_ELEMENT), addresses(element), strict=False):
+            kind = element.tag
+            rel, role = relation(kind, element.attr("rel"), nofollow)
+            text = visible_text(element) if kind == "a" else image_text(element)
+            hrefs.append(as_stored(href))
+            labels.append((kind, rel, hrefs[-1], text))
+            roles.append(role)
+            places.append(place + nth)
+            elements.append(element)
+
     content = regions.content_elements(_LINK_TAGS)
-    numbers, lines, in_content, labels = [], [], [], []
-    number = 0
-    for element in document.iter_elements(_LINK_TAGS):
-        number += indexOf(every_element, element) + 1
-        if inert and element in inert:
-            continue
-        markup = element.html
-        if (found := remembered.get(markup)) is None:
-            found = read_labels(element, markup, nofollow)
-            if len(markup) <= _LONGEST_REMEMBERED:
-                remembered[markup] = found
-        for label in found:
-            numbers.append(number)
-            lines.append(element.source_line or 0)
-            in_content.append(1 if element in content else 0)
-            labels.append(label)
-        if len(labels) > limit:
-            break
-    return Links(numbers, lines, in_content, labels, targets.of_all(labels))
+    return Links(
+        places,
+        [element.source_line or 0 for element in elements],
+        [1 if element in content else 0 for element in elements],
+        roles,
+        labels,
+        targets.of_all(hrefs),
+    )
 
 
-def _inert_elements(document: Document) -> set[Element]:
-    """A template's content is a script's raw material: its addresses are often placeholders."""
-    return {
-        element
-        for template in document.select("template:not([shadowrootmode])")
-        for element in template.iter_elements(_LINK_TAGS)
-    }
+def _link_elements(document: Document) -> list[Element]:
+    """A template's content is left out: its addresses are often a script's placeholders."""
+    found = list(document.iter_elements(_LINK_TAGS))
+    templates = document.select("template:not([shadowrootmode])")
+    inert = {element for root in templates for element in root.iter_elements(_LINK_TAGS)}
+    return [element for element in found if element not in inert] if inert else found
+
+
+def _places(document: Document, elements: list[Element]) -> list[int]:
+    """Number elements that are in document order, by one pass over the tree."""
+    skipped = accumulate(map(indexOf, repeat(document.iter_elements()), elements))
+    return [(count + nth) * LINKS_OF_AN_ELEMENT for nth, count in enumerate(skipped, 1)]
+
+
+def _relations(
+    document: Document, anchors: list[Element], nofollow: bool
+) -> tuple[list[str], list[int]]:
+    if document.select_one("a[rel]") is None:
+        return [""] * len(anchors), [relation("a", None, nofollow)[1]] * len(anchors)
+    written = [anchor.attr("rel") for anchor in anchors]
+    rels, roles = {}, {}
+    for value in set(written):
+        rels[value], roles[value] = relation("a", value, nofollow)
+    return list(map(rels.__getitem__, written)), list(map(roles.__getitem__, written))
+
+
+def _texts(document: Document, anchors: list[Element]) -> list[str]:
+    texts = [" ".join(anchor.text.split()) for anchor in anchors]
+    intricate = set(document.select(_MORE_THAN_PHRASES))
+    if intricate or max(map(len, texts), default=0) > LONGEST_TEXT:
+        pairs = zip(anchors, texts, strict=True)
+        texts = [visible_text(a) if a in intricate else text[:LONGEST_TEXT] for a, text in pairs]
+    if "" in texts:
+        texts = [text or image_text(a) for a, text in zip(anchors, texts, strict=True)]
+    return texts

@@ -8,6 +8,7 @@ The first of these that applies to an element wins:
 In doubt, an element is content.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
@@ -96,14 +97,23 @@ def _hinted(root: Element, in_main: bool) -> Iterator[tuple[Element, Hint]]:
                 yield element, Hint.LAYOUT
         else:
             yield element, Hint.LINKS if element.tag == "aside" else Hint.CHROME
-    # Most classes say nothing, so look at the distinct values before looking for their elements.
-    for name, judge in (("class", class_hint), ("role", _ROLE_HINTS.get), ("id", id_hint)):
-        if name == "id" and in_main:
-            continue
-        for value in attribute_values(root, name):
-            if (hint := judge(value)) and hint >= least:
-                found = root.xpath(f"descendant::*[@{name} = $value]", value=value)
-                yield from ((element, hint) for element in cast("list[Element]", found))
+    for element in root.select("[role]"):
+        if (hint := _ROLE_HINTS.get(element.attr("role") or "", Hint.NONE)) >= least:
+            yield element, hint
+    # Most names say nothing, so judge the distinct values before looking for their elements.
+    for name, judge in [("class", class_hint)] + ([] if in_main else [("id", id_hint)]):
+        hints = {
+            value: hint for value in attribute_values(root, name) if (hint := judge(value)) >= least
+        }
+        if hints:
+            for element in root.select(
+                ", ".join(f"[{name}={_quoted(value)}]" for value in sorted(hints)[:50])
+            ):
+                yield element, hints[element.attr(name) or ""]
+
+
+def _quoted(value: str) -> str:
+    return '"' + re.sub(r"[^\w -]", lambda found: f"\\{ord(found[0]):x} ", value) + '"'
 
 
 def attribute_values(root: Node, name: str) -> set[str]:

@@ -48,3 +48,9 @@ def image_text(element: Element) -> str:
     """Return the `alt` of an element, or of the first image in it that has one."""
     image = element if element.tag != "a" else element.select_one("img[alt]:not([alt=''])")
     return collapse(image.attr("alt") or "") if image is not None else ""
+
+
+def is_permalink(element: Element) -> bool:
+    """Tell the ¶ or # that a generator puts beside a heading."""
+    is_local = element.tag == "a" and (element.attr("href") or "").startswith("#")
+    return is_local and not any(map(str.isalnum, element.text))

@@ -1,4 +1,4 @@
-"""Reading the links that one element makes."""
+"""The addresses that an element holds, and what each asks of a crawler."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,8 @@ from functools import lru_cache
 
 from turbohtml import Element
 
-from freshmap.messages import Label, Role
-from freshmap.parse.addresses import cut
-from freshmap.parse.text import collapse, image_text, visible_text
+from freshmap.messages import Role
+from freshmap.parse.text import collapse
 
 ADDRESS_ATTRIBUTES = {
     "a": ("xlink:href",),
@@ -28,7 +27,6 @@ ADDRESS_ATTRIBUTES = {
 }
 _FOLLOWED_RELS = {"canonical", "alternate", "next", "prev"}
 _ASSET_RELS = {"stylesheet", "icon", "apple-touch-icon", "manifest", "preload", "modulepreload"}
-_MORE_THAN_PHRASES = re.compile(r"<(?!/|(?:a|b|code|em|i|img|span|strong|tt)[ >])")
 _REFRESH = re.compile(
     r"""\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""",
     re.IGNORECASE | re.DOTALL,
@@ -36,23 +34,7 @@ _REFRESH = re.compile(
 _SRCSET_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|[^,]*)")
 
 
-def read_labels(element: Element, markup: str, nofollow: bool) -> tuple[Label, ...]:
-    """Return an element's links. With `nofollow`, none of them passes rank."""
-    kind = element.tag
-    rel, role = _relation(kind, element.attr("rel") if "rel=" in markup else None, nofollow)
-    if kind == "a" and (href := element.attr("href")) is not None:
-        is_simple = markup.count("<") == 2 or not _MORE_THAN_PHRASES.search(markup, 1)
-        text = collapse(element.text) if is_simple else visible_text(element)
-        href, point, tail, fragment = cut(href)
-        return (Label((kind, rel, href, fragment, text or image_text(element)), role, point, tail),)
-    text = visible_text(element) if kind == "a" else image_text(element)
-    return tuple(
-        Label((kind, rel, href, fragment, text), role, point, tail)
-        for href, point, tail, fragment in map(cut, _addresses(element))
-    )
-
-
-def _addresses(element: Element) -> Iterator[str]:
+def addresses(element: Element) -> Iterator[str]:
     if element.tag == "meta" and (element.attr("http-equiv") or "").lower() == "refresh":
         refresh = _REFRESH.match(element.attr("content") or "")
         if refresh and (address := refresh[1] or refresh[2] or refresh[3]):
@@ -66,7 +48,8 @@ def _addresses(element: Element) -> Iterator[str]:
 
 
 @lru_cache(maxsize=256)
-def _relation(kind: str, written: str | None, nofollow: bool) -> tuple[str, int]:
+def relation(kind: str, written: str | None, nofollow: bool) -> tuple[str, int]:
+    """Return a link's `rel` and its role. With `nofollow`, it passes no rank."""
     rel = collapse(written or "").lower()
     rels = set(rel.replace(",", " ").split())
     if kind in ("a", "area"):
