@@ -5,15 +5,20 @@ This is the one list of exports. All else is private.
 
 from freshmap.api import Index, open  # noqa: A004
 from freshmap.errors import CrawlError, FreshmapError, StorageError, UnusableIndexError, UsageError
+from freshmap.freshness.ttl import AdaptiveTTL, TTLPolicy, TTLState
 from freshmap.index.adhoc import Rows
 from freshmap.numbered import Dom, dom
 from freshmap.records import (
+    Change,
+    Diff,
+    Edit,
     Element,
     Heading,
     Inlink,
     LastCrawl,
     Link,
     Page,
+    PastVisit,
     Progress,
     Rank,
     Reparsed,
@@ -24,8 +29,12 @@ from freshmap.records import (
 from freshmap.version import VERSION as __version__  # noqa: N811
 
 __all__ = [
+    "AdaptiveTTL",
+    "Change",
     "CrawlError",
+    "Diff",
     "Dom",
+    "Edit",
     "Element",
     "FreshmapError",
     "Heading",
@@ -34,6 +43,7 @@ __all__ = [
     "LastCrawl",
     "Link",
     "Page",
+    "PastVisit",
     "Progress",
     "Rank",
     "Reparsed",
@@ -41,6 +51,8 @@ __all__ = [
     "Status",
     "StorageError",
     "Summary",
+    "TTLPolicy",
+    "TTLState",
     "UnusableIndexError",
     "Url",
     "UsageError",

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from datetime import timedelta
 from enum import StrEnum
 from itertools import islice
 from pathlib import Path
@@ -13,11 +14,15 @@ from typing import Any, Self, TypeVar
 from freshmap import inspection
 from freshmap import urls as _urls
 from freshmap.errors import UsageError
-from freshmap.index import adhoc, graph, listings, tallies
+from freshmap.freshness.ttl import AdaptiveTTL, TTLPolicy
+from freshmap.index import adhoc, feed, graph, listings, tallies
 from freshmap.index.adhoc import Rows
 from freshmap.index.sqlite import Database, Parameters, connected, crawling, explained
 from freshmap.numbered import Dom
 from freshmap.records import (
+    Change,
+    ChangeKind,
+    Diff,
     Link,
     LinkState,
     Page,
@@ -29,9 +34,10 @@ from freshmap.records import (
     Summary,
     Url,
 )
-from freshmap.settings import Sources, default_index
+from freshmap.settings import Sources, default_index, values
 
 Record = TypeVar("Record")
+Duration = float | str | timedelta
 
 
 def open(  # noqa: A001
@@ -67,23 +73,44 @@ class Index:
     def crawl(
         self,
         *urls: str | Iterable[str],
+        due: bool = False,
+        policy: TTLPolicy | None = None,
         progress: Callable[[Progress], None] | None = None,
         stop: Event | None = None,
         **settings: Any,
     ) -> Summary:
         """Make one full pass over the sites of `urls`, or with none, over every known site.
 
+        With `due`, fetch only what is new or whose TTL has run out. `policy` replaces AdaptiveTTL.
         Settings are named as the flags are: `max_pages=1000`, `exclude=["/tmp/*"]`. Setting
         `stop` ends the run cleanly. Raises CrawlError if no start URL could be fetched.
         """
         from freshmap.crawl import loop, run
 
-        flat = [url for item in urls for url in ([item] if isinstance(item, str) else item)]
-        typed = list(map(_urls.from_argument, flat))
-        sources = Sources.gather(settings)
-        controls = loop.Controls(self._clock, stop or Event(), progress)
+        typed, sources = _typed(urls), _gather(settings)
+        controls = loop.Controls(self._clock, stop or Event(), progress, policy)
         with crawling(self.path, "create" if typed else "write") as db:
-            return run.crawl(db, typed, sources, controls)
+            return run.crawl(db, typed, sources, controls, due=due)
+
+    def watch(
+        self,
+        *urls: str | Iterable[str],
+        duration: Duration | None = None,
+        webhook: str | None = None,
+        on_change: Callable[[Change], None] = lambda _: None,
+        on_notice: Callable[[str], None] = lambda _: None,
+        policy: TTLPolicy | None = None,
+        stop: Event | None = None,
+        **settings: Any,
+    ) -> Summary:
+        """Fetch each URL when it falls due, until `stop` is set or `duration` has passed."""
+        from freshmap.crawl import loop, watch
+
+        typed, sources, seconds = _typed(urls), _gather(settings), _seconds(duration)
+        listeners = watch.Listeners(on_change, on_notice, _webhook(webhook))
+        controls = loop.Controls(self._clock, stop or Event(), None, policy)
+        with crawling(self.path, "create" if typed else "write") as db:
+            return watch.watch(db, typed, sources, controls, listeners, seconds)
 
     async def acrawl(self, *urls: str | Iterable[str], **options: Any) -> Summary:
         """Crawl without blocking the event loop. Cancelling stops the crawl cleanly."""
@@ -109,14 +136,16 @@ class Index:
     def status(self, *, site: str | None = None) -> Status:
         """Count the URLs by state, and describe the last crawl."""
         with connected(self.path, "read") as db:
-            return tallies.status(db, _identity(site))
+            return tallies.status(db, self._clock(), _identity(site))
 
     def urls(
         self, *, state: str | None = None, site: str | None = None, limit: int | None = None
     ) -> Iterator[Url]:
         """List URLs, in the order of their text."""
         chosen = state and _member(State, state)
-        return self._listing(lambda db: listings.urls(db, chosen, _identity(site)), limit)
+        return self._listing(
+            lambda db: listings.urls(db, chosen, _identity(site), self._clock()), limit
+        )
 
     def links(
         self,
@@ -136,7 +165,31 @@ class Index:
     def show(self, url: str) -> Page:
         """Return all that is known of one URL."""
         with connected(self.path, "read") as db:
-            return inspection.show(db, _urls.identity(url))
+            return inspection.show(db, _urls.identity(url), self._clock())
+
+    def changes(
+        self,
+        *,
+        after: int = 0,
+        since: Duration | None = None,
+        kind: str | Iterable[str] | None = None,
+        site: str | None = None,
+        limit: int | None = None,
+    ) -> Iterator[Change]:
+        """List the changes with ids above `after`, by id. Template changes only if `kind` asks."""
+        kinds = [
+            _member(ChangeKind, name) for name in ([kind] if isinstance(kind, str) else kind or ())
+        ]
+        earliest = None if (seconds := _seconds(since)) is None else self._clock() - seconds
+        cursor = min(max(after, 0), 2**62)
+        return self._listing(
+            lambda db: feed.changes(db, cursor, kinds, earliest, _identity(site)), limit
+        )
+
+    def diff(self, url: str, *, change: int | None = None) -> Diff | None:
+        """Return a page's last content change, or the one with that id. None if it has had none."""
+        with connected(self.path, "read") as db:
+            return inspection.diff(db, _urls.identity(url), change)
 
     def dom(self, url: str, **settings: Any) -> Dom:
         """Return a stored page's numbered DOM."""
@@ -181,6 +234,33 @@ class Index:
         return islice(listing, _checked_limit(limit))
 
 
+def _typed(urls: Iterable[str | Iterable[str]]) -> list[str]:
+    flat = (url for item in urls for url in ([item] if isinstance(item, str) else item))
+    return list(map(_urls.from_argument, flat))
+
+
+def _gather(settings: dict[str, Any]) -> Sources:
+    """Refuse bounds that contradict each other before any index is made."""
+    sources = Sources.gather(settings)
+    for variant in sources.settings().variants():
+        AdaptiveTTL(variant.min_ttl, variant.initial_ttl, variant.max_ttl)
+    return sources
+
+
+def _seconds(duration: Duration | None) -> float | None:
+    try:
+        return None if duration is None else values.duration(duration)
+    except ValueError as expected:
+        raise UsageError(f"{duration!r} is not {expected}.") from None
+
+
+def _webhook(url: str | None) -> str | None:
+    try:
+        return None if url is None else _urls.from_argument(url)
+    except UsageError:  # Its message would repeat the URL, which may be a secret.
+        raise UsageError("The webhook is not a valid http:// or https:// URL.") from None
+
+
 def _identity(url: str | None) -> str | None:
     if url is None:
         return None
@@ -192,7 +272,7 @@ def _member(choices: type[StrEnum], name: str) -> str:
     try:
         return choices(name.strip().lower()).value
     except ValueError:
-        raise UsageError(f"{name!r} is not a state. Choose from {', '.join(choices)}.") from None
+        raise UsageError(f"{name!r} is not one of {', '.join(choices)}.") from None
 
 
 def _checked_limit(limit: int | None) -> int | None:

@@ -5,8 +5,8 @@ import turbohtml
 
 def selector_fault(selector: str) -> str | None:
     try:
-        turbohtml.parse("").select(f"{selector}, a")  # Selectors are joined before they are used.
         turbohtml.parse("").select(selector)
+        turbohtml.parse("").select(f"{selector}, a")  # Selectors are joined before they are used.
     except (ValueError, RecursionError) as error:
         return str(error)
     return None

@@ -1,25 +1,55 @@
 """All that is known of one stored page."""
 
+from datetime import UTC, datetime
+
 from freshmap.errors import UsageError
-from freshmap.index import listings, responses, sites, surroundings
+from freshmap.freshness.explain import explain
+from freshmap.freshness.ttl import AdaptiveTTL
+from freshmap.index import feed, listings, plans, responses, sites, surroundings
 from freshmap.index.sqlite import Database
 from freshmap.messages import header
 from freshmap.numbered import Dom
-from freshmap.records import Page
+from freshmap.records import Diff, Page, PastVisit
 from freshmap.settings import Sources
 
 
-def show(db: Database, url: str) -> Page:
+def show(db: Database, url: str, now: float) -> Page:
     with db.transaction(writes=False):
         page = listings.url_id(db, url)
         dom = _stored_dom(db, page, Sources({}))
         return listings.page(
             db,
             page,
+            now,
             surroundings.path_from_start(db, page),
             surroundings.top_inlinks(db, page, url),
             () if dom is None else dom.outline(),
+            *_schedule(db, page, url),
         )
+
+
+def _schedule(db: Database, page: int, url: str) -> tuple[str | None, tuple[PastVisit, ...]]:
+    plan, site = plans.load(db, [page]).get(page), sites.of_url(db, page)
+    if plan is None or site is None:
+        return None, ()
+    settings = Sources({}).settings(site.memory).for_url(url)
+    bounds = AdaptiveTTL(settings.min_ttl, settings.initial_ttl, settings.max_ttl)
+    visits = (
+        PastVisit(datetime.fromtimestamp(int(at), UTC), outcome, ttl)
+        for at, outcome, ttl in plan.history
+    )
+    return explain(plan, bounds), tuple(visits)
+
+
+def diff(db: Database, url: str, change: int | None) -> Diff | None:
+    kept = feed.diffs(db, listings.url_id(db, url))
+    chosen = [found for found in kept if change in (None, found.change)]
+    if change is not None and not chosen:
+        ids = ", ".join(str(found.change) for found in kept) or "none"
+        raise UsageError(
+            f"{change} is not a content change that is kept of {url}. These are: {ids}."
+        )
+    return chosen[0] if chosen else None
 
 
 def dom_of(db: Database, url: str, sources: Sources) -> Dom:
@@ -27,7 +57,7 @@ def dom_of(db: Database, url: str, sources: Sources) -> Dom:
         page = listings.url_id(db, url)
         if (dom := _stored_dom(db, page, sources)) is not None:
             return dom
-        known = listings.page(db, page, (), (), ())
+        known = listings.page(db, page, 0, (), (), (), None, ())
     if known.redirect_to:
         raise UsageError(f"{url} has no page of its own: it redirects to {known.redirect_to}")
     why = known.reason or known.error or known.content_type or "run `freshmap crawl`"
@@ -35,11 +65,11 @@ def dom_of(db: Database, url: str, sources: Sources) -> Dom:
 
 
 def _stored_dom(db: Database, page: int, sources: Sources) -> Dom | None:
-    if (stored := responses.load_current(db, page)) is None:
+    stored, site = responses.load_current(db, page), sites.of_url(db, page)
+    if stored is None or site is None:
         return None
     from freshmap.parse.page import selectors_for
 
-    site = sites.load(db)[stored.site]
     settings = sources.settings(site.memory).for_url(stored.url)
     selectors = selectors_for(settings, site.template)
     return Dom(stored.body, header(stored.headers, "content-type"), selectors)

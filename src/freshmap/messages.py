@@ -54,6 +54,7 @@ class Facts(NamedTuple):
     h1: str | None = None
     canonical: str | None = None
     noindex: bool = False
+    dated_at: float | None = None  # When it says that it last changed.
 
 
 @dataclass(slots=True)
@@ -65,6 +66,31 @@ class Parsed:
     problem: str | None = None
     is_marked: bool = True  # Whether its content is marked, so that nothing learnt applies.
     method: int = 0  # See parse.page.method_digest.
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A run of text, with the addresses of its links and of its images and other embeds."""
+
+    text: str
+    links: tuple[str, ...] = ()
+    embeds: tuple[str, ...] = ()
+    slot: str = ""  # Its place in the layout: a path of tags and classes.
+    tag: str = ""
+    linked: int = 0  # Characters of link text.
+    is_content: bool = True
+    is_about: bool = False  # A note about the article, such as its byline.
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        return self.text, self.links, self.embeds
+
+
+class Reading(NamedTuple):
+    """A page, as change detection sees it."""
+
+    title: str
+    blocks: list[Block]
 
 
 class Verdict(NamedTuple):
@@ -99,6 +125,8 @@ class Due(NamedTuple):
     last_modified: str | None
     digest: int | None
     was_postponed: bool
+    size: int | None
+    error: str | None
 
 
 class Standing(NamedTuple):

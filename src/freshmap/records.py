@@ -25,6 +25,15 @@ class LinkState(StrEnum):
     UNCHECKED = "unchecked"
 
 
+class ChangeKind(StrEnum):
+    NEW = "new"
+    CONTENT = "content"
+    TEMPLATE = "template"
+    GONE = "gone"
+    RESTORED = "restored"
+    MOVED = "moved"
+
+
 @dataclass(frozen=True, slots=True)
 class Url:
     """One URL, fetched or not."""
@@ -41,7 +50,11 @@ class Url:
     redirect_to: str | None
     first_seen: datetime
     fetched_at: datetime | None
+    changed_at: datetime | None
     failing_since: datetime | None
+    ttl: int | None
+    due_at: datetime | None
+    freshness: float | None
     rank: float | None
     content_rank: float | None
     size: int | None
@@ -114,6 +127,46 @@ class Inlink:
 
 
 @dataclass(frozen=True, slots=True)
+class Change:
+    """One row of the change feed. `to` is where a page has moved."""
+
+    id: int
+    url: str
+    at: datetime
+    kind: str
+    to: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """One passage that changed. Each piece is `same`, `removed` or `added`, and its words."""
+
+    heading: str
+    old: str
+    new: str
+    pieces: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Diff:
+    """A content change in full. `change` is its id in the feed."""
+
+    url: str
+    change: int
+    at: datetime
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class PastVisit:
+    """What a visit found, and the TTL that came of it."""
+
+    at: datetime
+    outcome: str
+    ttl: int | None
+
+
+@dataclass(frozen=True, slots=True)
 class Page(Url):
     """All that is known of one URL."""
 
@@ -123,17 +176,20 @@ class Page(Url):
     path: tuple[str, ...]
     top_inlinks: tuple[Inlink, ...]
     outline: tuple[Heading, ...]
+    ttl_reason: str | None
+    history: tuple[PastVisit, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Summary:
-    """What one crawl did (the first five fields), and what the index then held."""
+    """What one crawl did (up to `changes`, which counts by kind), and what the index then held."""
 
     fetched: int
     not_modified: int
     seconds: float
     complete: bool
     stopped_because: str | None
+    changes: dict[str, int]
     ok: int
     redirect: int
     broken: int
@@ -181,6 +237,8 @@ class Status:
     failing: int
     links: int
     queue: int
+    due: int
+    next_due_at: datetime | None
     last_crawl: LastCrawl | None
 
 

@@ -42,11 +42,11 @@ _PAGES = {
 
 
 class SampleSite:
-    """Serves while it is entered. `pages` and `sidebar` may be edited meanwhile."""
+    """Serves while it is entered."""
 
     def __init__(self) -> None:
-        self.pages = dict(_PAGES)
-        self.sidebar = "Sencha"
+        self._pages = dict(_PAGES)
+        self._sidebar = "Sencha"
         site = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -66,11 +66,17 @@ class SampleSite:
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}/"
 
+    def edit(self) -> None:
+        """Change one article, and the sidebar."""
+        title, body = self._pages["/guides/green"]
+        self._pages["/guides/green"] = title, body.replace("two minutes", "three minutes")
+        self._sidebar = "Darjeeling"
+
     def render(self, path: str) -> bytes | None:
-        if path not in self.pages:
+        if path not in self._pages:
             return None
-        title, body = self.pages[path]
-        return _LAYOUT.format(title=title, body=body, sidebar=self.sidebar).encode()
+        title, body = self._pages[path]
+        return _LAYOUT.format(title=title, body=body, sidebar=self._sidebar).encode()
 
     def __enter__(self) -> Self:
         Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()

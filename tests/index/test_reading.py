@@ -75,7 +75,7 @@ def test_sql_only_reads_the_views(site, index, tmp_path, query):
 
 
 def test_bad_calls_fail_where_they_are_made(site, index):
-    with pytest.raises(freshmap.UsageError, match="not a state"):
+    with pytest.raises(freshmap.UsageError, match="not one of"):
         index.urls(state="fine")
     with pytest.raises(freshmap.UsageError, match="not a site"):
         index.links(site="other.invalid")

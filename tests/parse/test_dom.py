@@ -63,6 +63,11 @@ def test_dependencies():
             "<aside><h2 id=note>Note</h2><p id=noted>n</aside><p id=text>t</main><p id=after>",
             dict(logo=None, title=None, note=None, noted="note", text="title", after=None),
         ),
+        (
+            "<main><h1 id=title>T</h1><div class=sidebar><h2 id=me>Me</h2><p id=bio>bio</div>"
+            "<div hidden><h2>Hidden</h2></div><p id=text>t</main>",
+            dict(title=None, me="title", bio="me", text="title"),
+        ),
     ],
 )
 def test_content_blocks(html, expected):
@@ -124,8 +129,15 @@ def test_tag_soup_agrees_with_lexbor_and_gives_well_formed_xml(html):
 
 @pytest.mark.parametrize(
     ("html", "count"),
-    [("<p><b>x</b></p>" * 50_000, 100_003), ("<div class=menu>x" * 5000, 5003)],
-    ids=["wide", "deep"],
+    [
+        ("<p><b>x</b></p>" * 50_000, 100_003),
+        ("<div class=menu>x" * 5000, 5003),
+        ("<div><header><h1>t</h1></header><p>x</p></div>" * 8000, 32_003),
+        ("<p class=a><a href=/i>l</a>" * 8000 + "<h1>Title</h1>", 16_004),
+        ("<div class=sidebar>" * 500 + "<a href=/i>l</a>" * 8000, 8503),
+        ("<pre>" + "ACGT" * 100_000, 4),
+    ],
+    ids=["wide", "deep", "headers", "links", "nested hints", "one word"],
 )
 def test_huge_pages(html, count):
     dom = freshmap.dom(html)

@@ -31,6 +31,18 @@ def assert_regions(dom):
         f"<aside><article><h1>C1</h1><p>{PROSE}</article></aside><p>{PROSE * 4}",
         f"<table><tr><td><a href=a>T1</a><br><a href=b>T2</a><td><h1>C1</h1><p>{PROSE}</table>",
         "<ul><li><a href=a>C1</a><li><a href=b>C2</a></ul>",
+        f"<div class='builder-widget text'><p>{PROSE}</div>" * 5,
+        "<div class=menu-item><h3>Cod</h3><p>Costs $9</div>" * 5,
+        f"<main><div class='post tag-social-media category-newsletter'>C1</div><p>{PROSE}</main>",
+        f"<main><b class=ad-price>C1</b><pre><i class=ad>C2</i></pre><p>{PROSE}</main>",
+        f"<header><h1><a href=/>T1</a></h1></header><div><header><h1>C1</h1></header>{PROSE}",
+        f"<header><a href=/>T1</a><h1>C1</h1></header><main><p>{PROSE}</main>",
+        f"<nav><a href=/>Back</a><h1>C1</h1><p>{PROSE}",
+        f"<main><script>start()</script></main><p>{PROSE}",
+        f"<h1>C1</h1><p>{PROSE}<section id=feedback><h2>Feedback</h2><p>C2</section>",
+        f"<p>{PROSE}<aside class=footnote>C1</aside><blockquote><footer>C2</footer></blockquote>",
+        f"<main><p>{PROSE}</p>"
+        + "".join(f"<p class='share s{n}'><a href=a>T{n}</a>" for n in range(60)),
     ],
 )
 def test_one_page(html):
@@ -98,3 +110,24 @@ def test_changed_selectors_reach_stored_pages_that_are_not_modified(serve, index
     assert index.crawl(rules=[{"match": "/a", "template_selector": ".x"}]).not_modified == 2
     assert [link.region for link in index.links()] == ["content", "template"]
     assert index.dom(f"{site.url}a")[-1].region == "template"
+
+
+def test_a_template_selector_wins_over_a_content_selector():
+    html = "<div class=promo><div class=post>Teaser</div></div><div class=post>C1</div>"
+    assert_regions(freshmap.dom(html, content_selector=".post", template_selector=".promo"))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "<table><tr><td>{n}1<td>{n}2.5</table>",
+        "<div>$19.99</div>",
+        "<div>In stock: {n}</div>",
+        '<ul><li><a href="/f{n}.zip">The archive of part {n}</a></ul>',
+    ],
+)
+def test_data_beside_the_text_is_content(serve, index, data):
+    layout = "<title>C{n}</title><div>{menu}</div><div><h1>C{n}</h1>{prose}</div><div id=data>"
+    site = serve(unmarked_site(layout + data + "</div><div><a href=/{next}>Next</a></div>"))
+    index.crawl(site.url)
+    assert [e.region for e in index.dom(site.url) if e.attrs.get("id") == "data"] == ["content"]

@@ -28,6 +28,9 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "urls", nargs="*", metavar="URL", help="where to start (default: every site in the index)"
     )
+    parser.add_argument(
+        "--due", action="store_true", help="fetch only what is new or whose TTL has run out"
+    )
     add_settings(parser, OPTIONS)
 
     summary = "rebuild links and facts from the stored pages, with no network"
@@ -40,7 +43,9 @@ def crawl(args: Namespace) -> int:
     try:
         with stop_on_signal() as stop, live_progress() as progress:
             index = freshmap.open(args.index)
-            summary = index.crawl(*args.urls, progress=progress, stop=stop, **settings)
+            summary = index.crawl(
+                *args.urls, due=args.due, progress=progress, stop=stop, **settings
+            )
     except freshmap.CrawlError as error:
         if args.format != "table":
             write_object(args, error.summary)
@@ -65,6 +70,8 @@ def print_summary(summary: freshmap.Summary) -> None:
         verdict = paint(f"The crawl is not complete: {why}.", "yellow")
     fetched = counted(summary.fetched, "URL")
     print(f"Fetched {fetched}{unchanged} in {summary.seconds:.1f} s. {verdict}")
+    if changes := [f"{count:,} {kind}" for kind, count in summary.changes.items() if count]:
+        print(f"Changes: {', '.join(changes)}.")
     states = ("ok", "redirect", "broken", "queued", "blocked", "skipped")
     counts = [f"{getattr(summary, state):,} {state}" for state in states if getattr(summary, state)]
     links = counted(summary.links, "link")
@@ -75,6 +82,8 @@ def _next_step(args: Namespace, summary: freshmap.Summary) -> str:
     index = f" --index {shlex.quote(args.index)}" if args.index else ""
     if not summary.complete:
         return "run the same command again to resume."
+    if any(count for kind, count in summary.changes.items() if kind not in ("new", "template")):
+        return f"freshmap changes --since 1h{index}"
     return f"freshmap {'links --broken' if summary.broken else 'urls'}{index}"
 
 

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import freshmap
 from freshmap.cli.arguments import Commands, add_command
+from freshmap.cli.changes import print_edits
 from freshmap.cli.crawling import print_summary
 from freshmap.cli.table import write_table
 from freshmap.cli.terminal import paint
 
 
 def register(commands: Commands) -> None:
-    summary = "crawl a bundled sample site on loopback, and show what is found"
+    summary = "crawl a bundled sample site on loopback, change it, and show what is found"
     add_command(commands, "demo", demo, summary, "", formats=(), uses_index=False)
 
 
@@ -34,6 +35,21 @@ def demo(_: Namespace) -> None:
         _step("freshmap links --broken")
         broken = [(x.source, x.line, x.target, x.text) for x in index.links(state="broken")]
         write_table(("source", "line", "target", "text"), broken, is_limited=True)
+
+        print("\nNow one article is edited, and so is the sidebar of every page.")
+        seen = max(change.id for change in index.changes())
+        site.edit()
+        _step("freshmap crawl")
+        print_summary(index.crawl(site.url))
+
+        _step(f"freshmap changes --after {seen}")
+        changes = list(index.changes(after=seen))
+        write_table(
+            ("id", "kind", "url"), [(x.id, x.kind, x.url) for x in changes], is_limited=True
+        )
+        for diff in filter(None, (index.diff(change.url) for change in changes)):
+            _step(f"freshmap diff {diff.url}")
+            print_edits(diff.edits)
     print("\nThe sample's index is gone again. Now try your own site: freshmap crawl URL")
 
 

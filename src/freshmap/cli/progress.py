@@ -38,14 +38,19 @@ def live_progress() -> Iterator[Callable[[Progress], None] | None]:
         yield show
 
 
-@contextmanager
-def stop_on_signal() -> Iterator[Event]:
-    """Ctrl-C or SIGTERM asks for a clean stop. A second one does not wait for it."""
-    stop = Event()
+class Stop(Event):
+    by_keyboard = False
 
-    def handle(*_: object) -> None:
+
+@contextmanager
+def stop_on_signal() -> Iterator[Stop]:
+    """Ctrl-C or SIGTERM asks for a clean stop. A second one does not wait for it."""
+    stop = Stop()
+
+    def handle(number: int, _: object) -> None:
         if stop.is_set():
             raise KeyboardInterrupt
+        stop.by_keyboard = number == signal.SIGINT
         stop.set()
 
     signals = (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ()

@@ -64,6 +64,12 @@ def status(args: Namespace) -> None:
             "failing": (result.failing and f"{result.failing:,} still ok, but failed last time")
             or None,
             "queue": f"{counted(result.queue, 'URL')} to fetch",
+            "due": f"{result.due:,}"
+            + (
+                f", the next at {cell(result.next_due_at)}"
+                if result.next_due_at and not result.due
+                else ""
+            ),
             "last crawl": result.last_crawl and _describe(result.last_crawl),
         }
     )
@@ -108,6 +114,7 @@ def show(args: Namespace) -> None:
         [f'{cell(x.source)}  "{cut(cell(x.text), 60)}" ({x.region})' for x in page.top_inlinks],
     )
     _section("Outline", [f"{'  ' * (x.level - 1)}h{x.level} {cell(x.text)}" for x in page.outline])
+    _section("Visits", [f"{cell(x.at)}  {x.outcome:9}  ttl {cell(x.ttl)}" for x in page.history])
     _section("Headers", [f"{cell(name)}: {cell(value)}" for name, value in page.headers])
 
 

@@ -91,6 +91,12 @@ class Host:
         """Whether it has begun something that it has yet to finish."""
         return bool(self.pace.active or self._retries)
 
+    def drop_retries(self) -> set[int]:
+        """Leave the URLs that wait for another try to the queue, and return their ids."""
+        dropped = {errand.due.id for errand in self._retries}
+        self._retries.clear()
+        return dropped
+
     def serve(self, slots: int) -> float:
         """Start what may start now. Return the seconds after which more might."""
         while self.problem is None:

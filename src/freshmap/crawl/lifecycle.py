@@ -6,6 +6,7 @@
 | 3xx with a valid Location        | redirect                       | redirect   |
 | 404 or 410                       | broken                         | broken     |
 | over --max-bytes                 | ok, with its old body          | skipped    |
+| 2xx with an empty body           | ok, with its old body, once    | ok         |
 | any other failure, after retries | ok until 3 visits in 24 h fail | broken     |
 """
 
@@ -23,6 +24,7 @@ from freshmap.records import State
 GRACE_VISITS = 3
 GRACE_SECONDS = 24 * 3600
 SLOW_DOWN = (429, 503)
+_EMPTY = "an empty answer: the stored page is kept until a second one confirms it"
 _GONE = (404, 410)
 _MAY_PASS = (408, 425, 429, 500, 502, 503, 504, *range(520, 525))
 
@@ -41,6 +43,8 @@ def redirect_target(url: str, response: Response) -> str | None:
 def conclude(due: Due, response: Response, site: Site, now: float) -> Visit:
     status, seconds = response.status, round(response.seconds, 4)
     if response.fault is None and status and status // 100 == 2:
+        if _is_suddenly_empty(due, response):
+            return Visit(due, Standing(State.OK, status, _EMPTY), now, seconds)
         content = _content(due, response, site)
         return Visit(due, Standing(State.OK, status), now, seconds, content=content)
     if status == 304 and (due.etag or due.last_modified):
@@ -48,6 +52,14 @@ def conclude(due: Due, response: Response, site: Site, now: float) -> Visit:
     if target := redirect_target(due.url, response):
         return Visit(due, Standing(State.REDIRECT, status), now, seconds, redirect_to=target)
     return Visit(due, _failure(due, response, now), now, seconds)
+
+
+def _is_suddenly_empty(due: Due, response: Response) -> bool:
+    """Servers do this in the middle of a deploy. It is believed only when it happens twice."""
+    is_empty = response.status == 204 or (response.body is not None and not response.body.strip())
+    is_typeless = response.body is None and header(response.headers, "content-length") == "0"
+    had_page = due.digest is not None and (due.size or 0) > 2
+    return (is_empty or is_typeless) and had_page and due.error != _EMPTY
 
 
 def _failure(due: Due, response: Response, now: float) -> Standing:

@@ -19,6 +19,7 @@ from freshmap.crawl.roster import Roster
 from freshmap.crawl.scope import trap_reason
 from freshmap.crawl.traps import Echoes
 from freshmap.fetch.protocol import Fetcher, Request, Response, Wanted
+from freshmap.freshness.ttl import TTLPolicy
 from freshmap.index import frontier, sites
 from freshmap.index.sqlite import Database
 from freshmap.index.writer import Writer
@@ -31,6 +32,7 @@ _BATCH_VISITS = 250
 _BATCH_BYTES = 8_000_000
 _BATCH_SECONDS = 1.0
 _TAKEN_AT_ONCE = 500
+_FINISHING_SECONDS = 3
 _TICK = 0.2  # The longest wait before a stop is noticed.
 
 
@@ -41,6 +43,7 @@ class Controls:
     clock: Callable[[], float] = time.time
     stop: Event = field(default_factory=Event)
     progress: Callable[[Progress], None] | None = None
+    policy: TTLPolicy | None = None
 
 
 class Loop:
@@ -61,6 +64,7 @@ class Loop:
         self._taken: dict[int, set[int]] = defaultdict(set)  # By host: URLs not yet committed.
         self._drained: set[int] = set()  # Hosts with no more URLs in the index.
         self._echoes = Echoes()
+        self.forget_ids()
         self._queue_length: int | None = None  # As of the last commit, if it was counted.
 
     @property
@@ -73,10 +77,32 @@ class Loop:
         self._drained = set(self.hosts)
         return self._find_hosts()
 
-    def drain(self) -> None:
-        """Fetch until the queue is empty, the budget is spent or the run is stopped."""
+    @property
+    def is_busy(self) -> bool:
+        return any(host.is_busy for host in self.hosts.values())
+
+    def forget_ids(self) -> None:
+        """Call this after a survey, which deletes URLs and labels."""
         self._writer = Writer(self._db, self._roster.judge, self._controls.clock)
-        self._taken.clear()
+
+    def forget_host(self, host: int) -> None:
+        del self.hosts[host]
+        self._taken.pop(host, None)
+
+    def finish(self) -> None:
+        """See through what is under way, and begin nothing."""
+        budget, self.budget = self.budget, 0
+        for host in self.hosts.values():
+            self._taken[host.id] -= host.drop_retries()
+        self.drain(_FINISHING_SECONDS)
+        self.budget = budget
+
+    def drain(self, seconds: float = math.inf) -> None:
+        """Fetch until the queue is empty, the budget is spent or the run is stopped.
+
+        If `seconds` run out first, requests stay under way, and the next call takes them up.
+        """
+        deadline = time.monotonic() + seconds
         while not self._controls.stop.is_set():
             wait = self._serve_hosts()
             if wait is None and not self._batch:
@@ -88,7 +114,12 @@ class Loop:
                 self._commit()
             if self._controls.progress and now - self._reported >= _TICK:
                 self._report(self._controls.progress, now)
+            if now >= deadline:
+                break
         self._commit()
+        for host in self.hosts.values():  # More urgent URLs may have joined the queue by next time.
+            self._taken[host.id].difference_update(due.id for due in host.waiting)
+            host.waiting.clear()
 
     def _serve_hosts(self) -> float | None:
         """Give each host its turn. Return how long to wait, or None if no host has work."""

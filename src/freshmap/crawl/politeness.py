@@ -9,8 +9,8 @@ For each origin:
 
 import math
 from dataclasses import dataclass
-from datetime import UTC
 
+from freshmap.parse.dates import http_date
 from freshmap.settings import Settings
 
 _LEAST_PUBLIC_GAP = 0.1
@@ -92,13 +92,3 @@ def retry_after(value: str | None, sent_date: str | None, now: float) -> float |
         until = http_date(value)
         seconds = math.nan if until is None else until - (http_date(sent_date) or now)
     return None if math.isnan(seconds) else min(max(seconds, 0.0), 86400.0)
-
-
-def http_date(value: str | None) -> float | None:
-    from email.utils import parsedate_to_datetime
-
-    try:
-        moment = parsedate_to_datetime(value or "")
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None

@@ -75,8 +75,16 @@ class Roster:
             self._unsaved.add(site.id)
 
     def note_template(self, site: Site, selectors: list[str]) -> None:
-        site.record.template = selectors
+        record = site.record
+        known = dict.fromkeys([*record.template, *record.former_template])
+        record.former_template = [selector for selector in known if selector not in selectors][:30]
+        record.template = selectors
         self._unsaved.add(site.id)
+
+    def note_crawled(self, site: Site) -> None:
+        if site.record.phase == "landed" and not site.record.has_been_crawled:
+            site.record.has_been_crawled = True
+            sites.save(self._db, site.id, site.prefixes[0], site.record, changes_graph=False)
 
     def note_visit(self, visit: Visit) -> None:
         """Let a start URL's answer move or fix its site's scope."""

@@ -1,14 +1,20 @@
-"""One crawl, from the typed URLs to the summary."""
+"""One run, from the typed URLs to the summary.
 
-from collections.abc import Sequence
-from contextlib import closing
+A full pass, `--due` and `watch` are the same run with different answers to "what is due?".
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 
 from freshmap.crawl import report, upkeep
 from freshmap.crawl.loop import Controls, Loop
 from freshmap.crawl.roster import Roster
+from freshmap.crawl.scheduler import Scheduler, bounds_of
+from freshmap.crawl.scope import Site
+from freshmap.crawl.settle import settle
 from freshmap.errors import CrawlError
 from freshmap.fetch.http import HttpFetcher
-from freshmap.index import frontier, sites, tallies
+from freshmap.index import feed, frontier, plans, sites, tallies
 from freshmap.index.catalog import Catalog
 from freshmap.index.sqlite import Database
 from freshmap.rank import job
@@ -16,81 +22,161 @@ from freshmap.records import Summary
 from freshmap.settings import Sources
 
 
-def crawl(db: Database, typed_urls: Sequence[str], sources: Sources, controls: Controls) -> Summary:
-    roster = Roster(db, controls.clock)
-    with db.transaction():
-        roster.enrol(typed_urls, sources)
-        roster.save()
-        catalog = Catalog(db, roster.judge, controls.clock)
-        for start in roster.starts:
-            catalog.add_start(start)
-        catalog.judge_again()
-        frontier.open_pass(db, roster.active)
-    with closing(HttpFetcher()) as fetcher:
-        loop = Loop(db, roster, fetcher, sources.settings(), controls)
-        _run_rounds(db, roster, loop, controls)
-    if not controls.stop.is_set():
-        job.refresh(db)
-    return _conclude(db, roster, loop, controls)
+class Run:
+    def __init__(
+        self, db: Database, roster: Roster, loop: Loop, scheduler: Scheduler, controls: Controls
+    ) -> None:
+        self.db, self.roster, self.loop, self.controls = db, roster, loop, controls
+        self.scheduler = scheduler
+        self.round_began = controls.clock()
+        self._first_change = feed.last_id(db)
+        self._has_retried_loops = False
 
+    @property
+    def sites(self) -> list[Site]:
+        return [self.roster.sites[site] for site in self.roster.active]
 
-def _run_rounds(db: Database, roster: Roster, loop: Loop, controls: Controls) -> None:
-    """Alternate fetching and surveying, since a survey can find more to fetch."""
-    has_retried_loops = False
-    while True:
-        if loop.has_work():
-            loop.drain()
-        upkeep.catch_up(db, roster, controls.clock, controls.stop)
-        if loop.saw_redirect_cookie and not has_retried_loops:
+    def settle(self) -> None:
+        settle(self.db, self.roster, self.scheduler, self.round_began)
+
+    def queue_due(self) -> None:
+        with self.db.transaction():
+            self.scheduler.queue_due(self.sites, self.controls.clock())
+
+    def queue_ahead(self) -> None:
+        with self.db.transaction():
+            self.scheduler.queue_ahead(self.sites, self.controls.clock())
+
+    def survey(self) -> None:
+        """Call this with no request under way. It can find more to fetch."""
+        upkeep.catch_up(self.db, self.roster, self.controls.clock, self.controls.stop)
+        self.loop.forget_ids()
+        if self.loop.saw_redirect_cookie and not self._has_retried_loops:
             # A loop through a page that sets a cookie ends once the cookie comes back.
-            frontier.requeue_redirect_loops(db, roster.active)
-            has_retried_loops = True
-        if not loop.has_work():
-            return
+            frontier.requeue_redirect_loops(self.db, self.roster.active)
+            self._has_retried_loops = True
 
+    def tidy(self) -> None:
+        job.refresh(self.db)
+        with self.db.transaction():
+            feed.expire(self.db, self.controls.clock())
+            self._close_passes()
 
-def _conclude(db: Database, roster: Roster, loop: Loop, controls: Controls) -> Summary:
-    problems = {host.origin: host.problem for host in loop.hosts.values() if host.problem}
-    down = {host.origin for host in loop.hosts.values() if host.has_failed}
-    failures = report.failed_starts(
-        db, roster, {origin: text for origin, text in problems.items() if origin in down}
-    )
-    is_stopped = controls.stop.is_set()
-    has_failed = len(failures) == len(roster.starts) and not is_stopped
-    stopped_because: str | None
-    if is_stopped:
-        stopped_because = "interrupted"
-    elif frontier.length(db, roster.active):
-        stopped_because = "host-unavailable" if problems else "max-pages"
-    else:
+    def _close_passes(self) -> None:
+        idle = frontier.close_passes(self.db)
+        for site in self.sites:
+            if site.id in idle:
+                self.roster.note_crawled(site)
+
+    def conclude(self, *, must_succeed: bool = True) -> Summary:
+        """Raise CrawlError if every start URL failed, unless the run was stopped."""
+        db, roster, hosts = self.db, self.roster, self.loop.hosts.values()
+        problems = {host.origin: host.problem for host in hosts if host.problem}
+        down = {host.origin: problems[host.origin] for host in hosts if host.has_failed}
+        is_stopped = self.controls.stop.is_set()
+        failures = {} if is_stopped else report.failed_starts(db, roster, down)
+        has_failed = must_succeed and len(failures) == len(roster.starts)
         stopped_because = "start-failed" if has_failed else None
-    notices = [*roster.notices, *report.advice(db, roster)]
-    faults = list(dict.fromkeys([*failures.values(), *(f"{text}." for text in problems.values())]))
-    with db.transaction():
-        for start in () if is_stopped else failures:
-            roster.note_failure(start)
-        roster.save()
-        for host in loop.hosts.values():
-            frontier.note_host(db, host.id, host.problem, host.not_before)
-            frontier.postpone(db, host.postponed)
-        frontier.close_passes(db)
-        sites.end_run(db, loop.run_id, controls.clock(), stopped_because)
-    status = tallies.status(db)
-    summary = Summary(
-        fetched=loop.fetches,
-        not_modified=loop.not_modified,
-        seconds=round(loop.seconds, 3),
-        complete=stopped_because is None,
-        stopped_because=stopped_because,
-        ok=status.ok,
-        redirect=status.redirect,
-        broken=status.broken,
-        queued=status.queued,
-        blocked=status.blocked,
-        skipped=status.skipped,
-        links=status.links,
-        notices=(*faults, *notices),
-    )
-    if has_failed:
-        raise CrawlError(" ".join(faults), summary)
-    return summary
+        if is_stopped:
+            stopped_because = "interrupted"
+        elif frontier.length(db, roster.active):
+            is_spent = not self.loop.budget
+            stopped_because = (
+                "host-unavailable" if problems else "max-pages" if is_spent else "time-up"
+            )
+        faults = list(dict.fromkeys([*failures.values(), *(f"{x}." for x in problems.values())]))
+        notices = (*faults, *roster.notices, *report.advice(db, roster))
+        with db.transaction():
+            for start in failures:
+                roster.note_failure(start)
+            roster.save()
+            for host in hosts:
+                frontier.note_host(db, host.id, host.problem, host.not_before)
+                frontier.postpone(db, host.postponed)
+            self._close_passes()
+            sites.end_run(db, self.loop.run_id, self.controls.clock(), stopped_because)
+        summary = self._summary(stopped_because, notices)
+        if has_failed:
+            raise CrawlError(" ".join(faults), summary)
+        return summary
+
+    def _summary(self, stopped_because: str | None, notices: tuple[str, ...]) -> Summary:
+        status = tallies.status(self.db, self.controls.clock())
+        return Summary(
+            fetched=self.loop.fetches,
+            not_modified=self.loop.not_modified,
+            seconds=round(self.loop.seconds, 3),
+            complete=stopped_because is None,
+            stopped_because=stopped_because,
+            changes=tallies.changes_after(self.db, self._first_change),
+            ok=status.ok,
+            redirect=status.redirect,
+            broken=status.broken,
+            queued=status.queued,
+            blocked=status.blocked,
+            skipped=status.skipped,
+            links=status.links,
+            notices=notices,
+        )
+
+
+@contextmanager
+def begin(
+    db: Database, typed_urls: Sequence[str], sources: Sources, controls: Controls
+) -> Iterator[Run]:
+    roster, scheduler = Roster(db, controls.clock), Scheduler(db, controls.policy)
+    with closing(HttpFetcher()) as fetcher:
+        with db.transaction():
+            roster.enrol(typed_urls, sources)
+            run = Run(
+                db,
+                roster,
+                Loop(db, roster, fetcher, sources.settings(), controls),
+                scheduler,
+                controls,
+            )
+            for site in run.sites:
+                _refit_if_needed(run, site)
+            roster.save()
+        run.settle()  # What a killed run left.
+        with db.transaction():
+            catalog = Catalog(db, roster.judge, controls.clock)
+            for start in roster.starts:
+                catalog.add_start(start)
+            catalog.judge_again()
+        yield run
+
+
+def _refit_if_needed(run: Run, site: Site) -> None:
+    now = run.controls.clock()
+    rules = [
+        (rule["match"], repr(bounds_of(site.settings.under(rule)))) for rule in site.settings.rules
+    ]
+    bounds = repr([bounds_of(site.settings), *rules])
+    if bounds != site.record.bounds or plans.is_from_the_future(run.db, site.id, now):
+        run.scheduler.refit(site, now)
+        site.record.bounds = bounds
+
+
+def crawl(
+    db: Database, typed_urls: Sequence[str], sources: Sources, controls: Controls, *, due: bool
+) -> Summary:
+    with begin(db, typed_urls, sources, controls) as run:
+        if due:
+            run.queue_due()
+        else:
+            with db.transaction():
+                frontier.open_pass(db, run.roster.active)
+        while True:
+            if run.loop.has_work():
+                run.loop.drain()
+            run.settle()
+            if due and run.loop.budget:
+                run.queue_ahead()
+            if not run.loop.has_work():
+                run.survey()
+                if not run.loop.has_work():
+                    break
+        if not controls.stop.is_set():
+            run.tidy()
+        return run.conclude()

@@ -30,7 +30,7 @@ def reparse(db: Database, sources: Sources, clock: Callable[[], float]) -> Repar
     pages = _parse_stored(db, roster, clock, Event(), only_stale=False)
     catch_up(db, roster, clock, Event(), relearn=True)
     job.refresh(db)
-    status = tallies.status(db)
+    status = tallies.status(db, clock())
     return Reparsed(pages, status.links, status.queued, round(time.monotonic() - began, 3))
 
 

@@ -34,6 +34,7 @@ class Request:
     headers: tuple[str, ...] = ()
     proxy: str | None = None
     public_only: bool = False
+    body: bytes | None = None  # Makes it a POST.
     on_send: Callable[[], None] | None = None  # Called once connected, as the request leaves.
 
 

@@ -65,6 +65,8 @@ class Transfer:
         setopt(pycurl.HEADERFUNCTION, self._on_header)
         setopt(pycurl.WRITEFUNCTION, self._on_body)
         setopt(pycurl.PREREQFUNCTION, self._on_connected)
+        if request.body is not None:
+            setopt(pycurl.POSTFIELDS, request.body)
         if decode:
             setopt(pycurl.ACCEPT_ENCODING, "")
         if request.public_only and not self._proxy:

@@ -57,6 +57,7 @@ class Catalog:
                     self._apply(last, url, verdict, role, depth)
                 elif verdict.site != site:
                     self._db.execute("UPDATE url SET site = ? WHERE id = ?", (verdict.site, last))
+                    self._db.execute("UPDATE plan SET site = ? WHERE url = ?", (verdict.site, last))
                 else:
                     continue
                 self._db.execute(
@@ -74,6 +75,7 @@ class Catalog:
 
     def _apply(self, url_id: int, url: str, verdict: Verdict, role: int, depth: int) -> None:
         drop_page(self._db, url_id)
+        self._db.execute("DELETE FROM plan WHERE url = ?", (url_id,))
         self._db.execute(
             "UPDATE url SET site = ?, host = ?, state = ?, reason = ?, refused = ?, priority = ?,"
             " redirect_to = ?, status = NULL, error = NULL, failures = 0, failing_since = NULL,"

@@ -7,7 +7,9 @@ from freshmap.index.schema import landing
 from freshmap.index.sqlite import Database
 from freshmap.messages import Due
 
-_LAST = 1e6  # A priority behind every depth.
+# A new URL's priority is its depth. It was found on a new or changed page, so it goes first.
+REVISIT = 1e6
+_LAST = 1e7
 
 
 class QueuedHost(NamedTuple):
@@ -25,7 +27,7 @@ def open_pass(db: Database, sites: Collection[int]) -> None:
     chosen = id_list(sites)
     idle = "priority IS NULL AND NOT refused"
     db.execute(
-        f"UPDATE url SET priority = depth WHERE {idle}"
+        f"UPDATE url SET priority = {REVISIT} + depth WHERE {idle}"
         f" AND site IN (SELECT id FROM site WHERE id IN {chosen} AND NOT pass_open)"
     )
     # Even a resumed pass looks at these again: robots.txt may have changed.
@@ -35,11 +37,13 @@ def open_pass(db: Database, sites: Collection[int]) -> None:
     db.execute(f"UPDATE site SET pass_open = 1 WHERE id IN {chosen}")
 
 
-def close_passes(db: Database) -> None:
-    db.execute(
+def close_passes(db: Database) -> set[int]:
+    """End the passes of the sites that have nothing in the queue, and return those sites."""
+    rows = db.rows(
         "UPDATE site SET pass_open = 0 WHERE id NOT IN"
-        " (SELECT site FROM url WHERE priority IS NOT NULL AND site IS NOT NULL)"
+        " (SELECT site FROM url WHERE priority IS NOT NULL AND site IS NOT NULL) RETURNING id"
     )
+    return {site for (site,) in rows}
 
 
 def requeue_redirect_loops(db: Database, sites: Collection[int]) -> None:
@@ -61,7 +65,8 @@ def peek(db: Database, host: int, sites: Collection[int], limit: int) -> list[Du
     rows = db.rows(
         f"""
         SELECT u.id, u.url, u.site, u.host, u.state, u.role, u.depth, u.hops, u.failures,
-            u.failing_since, p.status, p.etag, p.last_modified, p.digest, u.priority >= {_LAST}
+            u.failing_since, p.status, p.etag, p.last_modified, p.digest, u.priority >= {_LAST},
+            p.size, u.error
         FROM url u LEFT JOIN page p ON p.url = u.id
         WHERE u.host = ? AND u.priority IS NOT NULL AND u.site IN {id_list(sites)}
         ORDER BY u.priority, u.id LIMIT ?

@@ -10,12 +10,13 @@ from typing import Any, TypeVar
 
 from freshmap.errors import UsageError
 from freshmap.index.responses import unpack_headers
-from freshmap.index.schema import LINK_COLUMNS, LINK_STATE, LINK_TABLES, URL_COLUMNS, URL_TABLES
+from freshmap.index.schema import LINK_COLUMNS, LINK_STATE, LINK_TABLES, URL_TABLES, url_columns
 from freshmap.index.sqlite import Database
 from freshmap.records import Link, Page, Url
 
 Record = TypeVar("Record")
 PAGE_ROWS = 2000
+_URL_COLUMNS = url_columns(":now")
 _SOURCES_OF_TARGET = (
     "SELECT source FROM link WHERE edge > 0 AND target = (SELECT id FROM url WHERE url = :target)"
 )
@@ -72,11 +73,11 @@ def site_id(db: Database, url: str | None) -> int | None:
     return found
 
 
-def urls(db: Database, state: str | None, site: str | None) -> Iterator[Url]:
+def urls(db: Database, state: str | None, site: str | None, now: float) -> Iterator[Url]:
     build = builder(Url)
-    chosen = {"state": state, "site": site_id(db, site), "after": ""}
+    chosen = {"state": state, "site": site_id(db, site), "after": "", "now": now}
     while rows := db.rows(
-        f"SELECT {URL_COLUMNS} FROM {URL_TABLES} WHERE u.url > :after"
+        f"SELECT {_URL_COLUMNS} FROM {URL_TABLES} WHERE u.url > :after"
         " AND (:state IS NULL OR u.state = :state) AND (:site IS NULL OR u.site = :site)"
         f" ORDER BY u.url LIMIT {PAGE_ROWS}",
         chosen,
@@ -107,15 +108,15 @@ def links(
         chosen["after"], chosen["place"] = rows[-1][0], rows[-1][-1]
 
 
-def page(db: Database, url_id: int, *analysis: object) -> Page:
+def page(db: Database, url_id: int, now: float, *analysis: object) -> Page:
     """`analysis` holds the last fields of a Page, which are not the index's to work out."""
     [(*row, headers)] = db.rows(
         f"""
-        SELECT {URL_COLUMNS}, coalesce(p.links, 0),
+        SELECT {_URL_COLUMNS}, coalesce(p.links, 0),
             (SELECT count(*) FROM {LINK_TABLES} WHERE s.id = u.id AND {LINK_STATE} = 'broken'),
             (SELECT headers FROM response WHERE url = p.url)
-        FROM {URL_TABLES} WHERE u.id = ?
+        FROM {URL_TABLES} WHERE u.id = :id
         """,
-        (url_id,),
+        {"id": url_id, "now": now},
     )
     return builder(Page)([*row, unpack_headers(headers), *analysis])

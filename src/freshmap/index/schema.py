@@ -7,12 +7,16 @@ from freshmap.messages import LINKS_OF_AN_ELEMENT, MAX_REDIRECTS
 
 APPLICATION_ID = 0x46524D50  # "FRMP"
 FORMAT_VERSION = 1
+HALF_FRESH_SECONDS = 7 * 86400
+_SQL_NOW = "strftime('%s', 'now')"
 
 _TABLES = """
 CREATE TABLE site (
     id INTEGER PRIMARY KEY,
     url TEXT NOT NULL,                  -- The first prefix of its scope, as its name.
     record TEXT NOT NULL,               -- JSON: see index.sites.SiteRecord.
+    slots TEXT,                         -- JSON: see freshness.evidence.
+    lookout TEXT,                       -- JSON: see freshness.schedule.Lookout.
     pass_open INTEGER NOT NULL DEFAULT 0,   -- A pass was begun and not finished.
     dirty INTEGER NOT NULL DEFAULT 0,       -- Its graph changed since the last survey.
     unranked INTEGER NOT NULL DEFAULT 0     -- And since it was last ranked.
@@ -43,10 +47,12 @@ CREATE TABLE url (
     status INTEGER,
     error TEXT,
     failures INTEGER NOT NULL DEFAULT 0,
-    was_ok INTEGER NOT NULL DEFAULT 0,
+    published INTEGER NOT NULL DEFAULT 0,   -- See index.observations.Published.
     response_time REAL,
     first_seen REAL NOT NULL,
     fetched_at REAL,
+    changed_at REAL,
+    fresh_at REAL,                      -- When its content was new, as far as can be told.
     failing_since REAL,
     unreached_since REAL
 );
@@ -70,7 +76,8 @@ CREATE TABLE page (
     description TEXT,
     h1 TEXT,
     canonical TEXT,
-    noindex INTEGER NOT NULL DEFAULT 0
+    noindex INTEGER NOT NULL DEFAULT 0,
+    dated_at REAL
 );
 
 CREATE TABLE rank (url INTEGER PRIMARY KEY, rank REAL NOT NULL, content_rank REAL NOT NULL);
@@ -102,6 +109,42 @@ CREATE TABLE link (
     PRIMARY KEY (source, place)
 ) WITHOUT ROWID;
 CREATE INDEX link_edge ON link (target, edge, in_content) WHERE edge > 0;
+
+-- A visit that waits to be settled, with the response that it replaced, if it did.
+CREATE TABLE observation (url INTEGER PRIMARY KEY, at REAL NOT NULL, headers TEXT, body BLOB);
+CREATE INDEX observation_order ON observation (at);
+
+-- See freshness.schedule.Plan. A URL that has never answered well has no TTL.
+CREATE TABLE plan (
+    url INTEGER PRIMARY KEY,
+    site INTEGER,
+    ttl INTEGER,
+    planned_at REAL,
+    visited_at REAL NOT NULL,
+    due_at REAL NOT NULL,
+    hub REAL NOT NULL,
+    history TEXT NOT NULL
+);
+CREATE INDEX plan_due ON plan (site, due_at);
+CREATE INDEX plan_visited ON plan (site, visited_at);
+
+-- It holds URLs as text, since it outlives their rows.
+CREATE TABLE change (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    url TEXT NOT NULL,
+    at REAL NOT NULL,
+    kind TEXT NOT NULL,
+    "to" TEXT
+);
+CREATE INDEX change_url ON change (url);
+
+CREATE TABLE revision (
+    url INTEGER NOT NULL,
+    change INTEGER NOT NULL,
+    at REAL NOT NULL,
+    edits BLOB NOT NULL,                -- JSON, in Zstandard.
+    PRIMARY KEY (url, change)
+);
 
 CREATE TABLE run (
     id INTEGER PRIMARY KEY,
@@ -137,7 +180,10 @@ def landing(url_id: str) -> str:
     )"""
 
 
-URL_COLUMNS = f"""
+def url_columns(now: str) -> str:
+    # The time moves in steps of ten minutes, so that two listings in a row agree.
+    age = f"max((CAST({now} AS INTEGER) / 600 + 1) * 600 - u.fresh_at, 0)"
+    return f"""
     u.url, u.state, u.status,
     coalesce(u.error, p.problem, CASE WHEN u.state = 'queued' THEN host.problem END) AS error,
     u.reason, site.url AS site, p.content_type, p.title,
@@ -145,7 +191,10 @@ URL_COLUMNS = f"""
     (SELECT url FROM url WHERE id = u.redirect_to) AS redirect_to,
     {iso("u.first_seen")} AS first_seen,
     {iso("u.fetched_at")} AS fetched_at,
+    {iso("u.changed_at")} AS changed_at,
     {iso("u.failing_since")} AS failing_since,
+    plan.ttl, {iso("plan.due_at")} AS due_at,
+    CASE WHEN u.state = 'ok' THEN 1 / (1 + {age} / {HALF_FRESH_SECONDS}.0) END AS freshness,
     rank.rank, rank.content_rank,
     p.size, u.response_time, p.canonical, p.noindex, p.description, p.h1,
     (
@@ -153,10 +202,13 @@ URL_COLUMNS = f"""
     ) AS inlinks,
     (SELECT url FROM url WHERE id = u.duplicate_of) AS duplicate_of
 """
+
+
 URL_TABLES = """
     url u
     LEFT JOIN page p ON p.url = u.id
     LEFT JOIN rank ON rank.url = u.id
+    LEFT JOIN plan ON plan.url = u.id
     LEFT JOIN site ON site.id = u.site
     LEFT JOIN host ON host.id = u.host
 """
@@ -186,7 +238,7 @@ LINK_TABLES = """
 """
 
 PUBLIC_VIEWS = {
-    "urls": f"SELECT {URL_COLUMNS} FROM {URL_TABLES}",
+    "urls": f"SELECT {url_columns(_SQL_NOW)} FROM {URL_TABLES}",
     "links": f"SELECT {LINK_COLUMNS} FROM {LINK_TABLES}",
 }
 

@@ -21,6 +21,9 @@ class SiteRecord:
     is_public: bool | None = None
     needs_credentials: bool = False
     template: list[str] = field(default_factory=list)  # Selectors learnt from its pages.
+    former_template: list[str] = field(default_factory=list)  # For pages of an older theme.
+    bounds: str = ""  # The TTL bounds that its plans were made under.
+    has_been_crawled: bool = False  # In full. What is found after that is new to the world too.
 
     @property
     def all_starts(self) -> list[str]:
@@ -32,22 +35,36 @@ def load(db: Database) -> dict[int, SiteRecord]:
     return {site: SiteRecord(**json.loads(record)) for site, record in rows}
 
 
+def of_url(db: Database, url_id: int) -> SiteRecord | None:
+    sql = "SELECT record FROM site WHERE id = (SELECT site FROM url WHERE id = ?)"
+    record = db.value(sql, (url_id,))
+    return SiteRecord(**json.loads(record)) if record else None
+
+
 def add(db: Database, record: SiteRecord) -> int:
     row = record.folder, json.dumps(asdict(record))
     return int(db.value("INSERT INTO site (url, record) VALUES (?, ?) RETURNING id", row))
 
 
-def save(db: Database, site: int, name: str, record: SiteRecord) -> None:
+def save(
+    db: Database, site: int, name: str, record: SiteRecord, *, changes_graph: bool = True
+) -> None:
     db.execute(
-        "UPDATE site SET url = :name, record = :record, dirty = 1"
+        "UPDATE site SET url = :name, record = :record, dirty = dirty OR :changes_graph"
         " WHERE id = :site AND (url != :name OR record != :record)",
-        {"site": site, "name": name, "record": json.dumps(asdict(record))},
+        {
+            "site": site,
+            "name": name,
+            "record": json.dumps(asdict(record)),
+            "changes_graph": changes_graph,
+        },
     )
 
 
 def remove(db: Database, site: int, heir: int | None = None) -> None:
     """Hand a site's URLs to another, or else to none, so that the next survey sweeps them up."""
     db.execute("UPDATE url SET site = ? WHERE site = ?", (heir, site))
+    db.execute("UPDATE plan SET site = ? WHERE site = ?", (heir, site))
     db.execute("DELETE FROM site WHERE id = ?", (site,))
     db.execute("UPDATE site SET dirty = 1")
 

@@ -136,7 +136,7 @@ def prune(db: Database, starts: Collection[str], now: float) -> None:
             """
             SELECT id, url FROM url u
             WHERE NOT reached AND (state != 'ok' OR url LIKE '%?%')
-                AND (NOT was_ok AND state != 'redirect' OR unreached_since < ?)
+                AND (NOT published AND state != 'redirect' OR unreached_since < ?)
                 AND NOT EXISTS (
                     SELECT 1 FROM link WHERE target = u.id AND edge > 0 AND source != u.id
                 )
@@ -148,5 +148,6 @@ def prune(db: Database, starts: Collection[str], now: float) -> None:
     ]:
         for (url_id,) in doomed:
             drop_page(db, url_id)
-        db.execute_many("DELETE FROM response WHERE url = ?", doomed)
+        for table in ("response", "observation", "plan", "revision"):
+            db.execute_many(f"DELETE FROM {table} WHERE url = ?", doomed)
         db.execute_many("DELETE FROM url WHERE id = ?", doomed)

@@ -1,12 +1,13 @@
 """Counts and short answers about the whole index."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 from freshmap.index.listings import builder, site_id
 from freshmap.index.schema import iso, landing
 from freshmap.index.sqlite import Database
 from freshmap.messages import Role
-from freshmap.records import LastCrawl, State, Status
+from freshmap.records import ChangeKind, LastCrawl, State, Status
 
 
 class Landing(NamedTuple):
@@ -17,7 +18,7 @@ class Landing(NamedTuple):
     is_failing: bool
 
 
-def status(db: Database, site: str | None = None) -> Status:
+def status(db: Database, now: float, site: str | None = None) -> Status:
     with db.transaction(writes=False):
         chosen = (site_id(db, site),)
         rows = db.rows(
@@ -27,6 +28,11 @@ def status(db: Database, site: str | None = None) -> Status:
             chosen,
         )
         names = db.rows("SELECT url FROM site WHERE ?1 IS NULL OR id = ?1 ORDER BY url", chosen)
+        [(due, next_due)] = db.rows(
+            f"SELECT count(*) FILTER (WHERE due_at <= ?2), {iso('min(due_at)')} FROM plan"
+            " WHERE ?1 IS NULL OR site = ?1",
+            (*chosen, now),
+        )
         runs = db.rows(
             f"SELECT {iso('started_at')}, {iso('finished_at')}, fetched,"
             " finished_at IS NOT NULL AND stopped_because IS NULL, stopped_because"
@@ -39,6 +45,8 @@ def status(db: Database, site: str | None = None) -> Status:
         failing=sum(row[3] for row in rows if row[0] == State.OK),
         links=int(sum(row[4] for row in rows)),
         queue=sum(row[2] for row in rows),
+        due=due,
+        next_due_at=datetime.fromisoformat(next_due) if next_due else None,
         last_crawl=builder(LastCrawl)(runs[0]) if runs else None,
         **counts,
     )
@@ -72,3 +80,8 @@ def limits_met(db: Database) -> list[tuple[str, int]]:
         " UNION ALL SELECT problem, count(*) FROM page WHERE problem IS NOT NULL GROUP BY problem"
         " ORDER BY 2 DESC LIMIT 5"
     )
+
+
+def changes_after(db: Database, change: int) -> dict[str, int]:
+    rows = db.rows("SELECT kind, count(*) FROM change WHERE id > ? GROUP BY kind", (change,))
+    return dict.fromkeys(map(str, ChangeKind), 0) | dict(rows)

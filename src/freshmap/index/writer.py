@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from freshmap.index import observations
 from freshmap.index.catalog import Catalog
 from freshmap.index.links import LinkWriter, drop_page
 from freshmap.index.responses import Packer, Stored
@@ -14,7 +15,7 @@ class Writer:
     """Caches ids, so make a new one after a survey, which deletes URLs and labels."""
 
     def __init__(self, db: Database, judge: Judge, clock: Callable[[], float]) -> None:
-        self._db = db
+        self._db, self._clock = db, clock
         self.catalog = Catalog(db, judge, clock)
         self._links = LinkWriter(db, self.catalog.ids, self.catalog.id_of)
         self._packer = Packer()
@@ -53,10 +54,12 @@ class Writer:
         is_ok = standing.state is State.OK
         self._db.execute(
             "UPDATE url SET priority = NULL, state = ?, status = ?, error = ?, reason = ?,"
-            " failures = ?, failing_since = ?, redirect_to = ?, was_ok = was_ok OR ?,"
+            " failures = ?, failing_since = ?, redirect_to = ?,"
             " fetched_at = coalesce(?, fetched_at), response_time = ? WHERE id = ?",
-            (*standing, target, is_ok, visit.at, visit.response_time, due.id),
+            (*standing, target, visit.at, visit.response_time, due.id),
         )
+        is_replaced = visit.content is not None and visit.content.parsed is not None
+        observations.note(self._db, due.id, visit.at or self._clock(), keep_old=is_replaced)
         if visit.content:
             self._store_content(visit, visit.content)
         elif not is_ok and due.state == State.OK:
@@ -99,7 +102,7 @@ class Writer:
     def _store_facts(self, url_id: int, parsed: Parsed) -> None:
         self._db.execute(
             "UPDATE page SET title = ?, description = ?, h1 = ?, canonical = ?, noindex = ?,"
-            " links = ?, problem = ?, parsed_with = ?, is_marked = ? WHERE url = ?",
+            " dated_at = ?, links = ?, problem = ?, parsed_with = ?, is_marked = ? WHERE url = ?",
             (
                 *parsed.facts,
                 len(parsed.links.labels),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from turbohtml import Document, Element, Text
 
 from freshmap import records
+from freshmap.parse.hints import Hint, class_hint, id_hint
 from freshmap.parse.regions import Regions
 from freshmap.parse.text import BREAKING_TAGS, UNSEEN_TAGS, is_permalink, visible_text
 from freshmap.parse.walk import walk
@@ -27,7 +28,6 @@ _DEPENDS_ON = {
     "summary": ("details",),
     "track": ("video", "audio"),
 }
-# A heading inside one of these rules to its end, and no further.
 _SET_APART = {"aside", "nav", "dialog", "template", "blockquote", "figure", "details", "fieldset"}
 
 _Outline = tuple[tuple[int, int], ...]
@@ -79,7 +79,9 @@ class _Numbering:
         if level:
             outline = tuple(heading for heading in outline if heading[0] < level)
             self._outlines[is_content] = (*outline, (level, row.id))
-        elif tag in _SET_APART or (parent and not is_content and self._begins_zone(row, parent)):
+        elif _is_set_apart(element) or (
+            parent and not is_content and self._begins_zone(row, parent)
+        ):
             row.restores = outline
         row.heading = outline[-1][1] if outline else None
         if level:  # A wrapper that opens with a heading is that heading's section.
@@ -108,6 +110,15 @@ class _Numbering:
             self._outlines[row.is_content] = row.restores
         if self._open and row.element.tag in BREAKING_TAGS:
             self._open[-1].texts.append(" ")
+
+
+def _is_set_apart(element: Element) -> bool:
+    """A heading inside such an element rules to its end, and no further."""
+    if element.tag in _SET_APART or element.attr("hidden") is not None:
+        return True
+    classes, name = element.attr("class") or "", element.attr("id") or ""
+    is_hinted = max(class_hint(classes), id_hint(name)) >= Hint.LINKS
+    return is_hinted or element.attr("role") in ("complementary", "note", "dialog", "navigation")
 
 
 def _number(document: Document, regions: Regions) -> list[_Row]:

@@ -8,6 +8,7 @@ from turbohtml import Document
 from freshmap import urls
 from freshmap.messages import Facts, Headers
 from freshmap.parse.addresses import Targets, as_stored
+from freshmap.parse.dates import served_date, stated_date
 from freshmap.parse.text import collapse, visible_text
 from freshmap.version import PRODUCT_TOKEN
 
@@ -45,6 +46,7 @@ def read_facts(
             else targets.of(as_stored(link.attr("href") or ""))
         ),
         noindex=not directives.isdisjoint(("noindex", "none")),
+        dated_at=stated_date(document) or served_date(headers),
     )
     return facts, not directives.isdisjoint(("nofollow", "none"))
 
@@ -52,7 +54,9 @@ def read_facts(
 def header_facts(url: str, headers: Headers) -> Facts:
     """Return the facts of a file that is not a page."""
     noindex = not _header_directives(headers).isdisjoint(("noindex", "none"))
-    return Facts(canonical=_header_canonical(url, headers), noindex=noindex)
+    return Facts(
+        canonical=_header_canonical(url, headers), noindex=noindex, dated_at=served_date(headers)
+    )
 
 
 def _header_directives(headers: Headers) -> set[str]:

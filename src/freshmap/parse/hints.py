@@ -7,9 +7,10 @@ from functools import lru_cache
 
 class Hint(IntEnum):
     NONE = 0
-    LAYOUT = 1  # Template, unless it is inside the main content.
-    LINKS = 2  # Template anywhere, if it is mostly links.
-    CHROME = 3  # Template anywhere.
+    WIDGET = 1  # Template outside the main content, if it is mostly links.
+    LAYOUT = 2  # Template, unless it is inside the main content.
+    LINKS = 3  # Template anywhere, if it is mostly links.
+    CHROME = 4  # Template anywhere.
 
 
 def _words(text: str) -> frozenset[str]:
@@ -17,9 +18,10 @@ def _words(text: str) -> frozenset[str]:
 
 
 _HINT_WORDS = {
+    Hint.WIDGET: _words("widget widgets"),
     Hint.LAYOUT: _words(
-        "header footer masthead banner topbar bottombar copyright colophon logo branding widget"
-        " widgets navheader navfooter sitefooter siteheader"
+        "header footer masthead banner topbar bottombar copyright colophon logo branding"
+        " navheader navfooter sitefooter siteheader"
     ),
     Hint.LINKS: _words(
         "nav navbar navigation navlinks topnav subnav sidenav bottomnav menu menubar toolbar"
@@ -35,7 +37,9 @@ _PARTS_OF_CONTENT = _words(
     "entry post article content section card panel table row col cell product item story code"
     " comment accordion admonition tab doc"
 )
-_STATES = _words("has with no without is not show hide hidden open toggle")
+# These name a state (`has-sidebar`) or a subject (`tag-social-media`), not the element.
+_NOT_NAMES = _words("has with no without is not show hide hidden open toggle tag category cat")
+_AD_WORDS = _words("ad ads slot unit banner space block google leaderboard sidebar header footer")
 # An id is often the slug of a heading, so it hints only if it holds nothing but these and hints.
 _PLACES = _words(
     "site main page top bottom left right side primary secondary global wrap wrapper container"
@@ -65,7 +69,8 @@ def _split(name: str) -> list[str]:
 
 
 def _hint(words: list[str]) -> Hint:
-    if not _STATES.isdisjoint(words):
+    is_classified = not {"ad", "ads"}.isdisjoint(words) and not {*words} <= _AD_WORDS | _PLACES
+    if is_classified or not _NOT_NAMES.isdisjoint(words):
         return Hint.NONE
     runs = {
         "".join(words[start : start + size]) for start in range(len(words)) for size in (1, 2, 3)

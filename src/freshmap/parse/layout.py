@@ -15,14 +15,17 @@ from itertools import takewhile
 from turbohtml import Document, Element, Text
 
 from freshmap.parse.addresses import Targets
-from freshmap.parse.regions import Selectors, attribute_values, find_regions
-from freshmap.parse.text import PRICE, UNSEEN_TAGS
+from freshmap.parse.markup import attribute_values
+from freshmap.parse.regions import Selectors, find_regions
+from freshmap.parse.text import UNSEEN_TAGS, is_offer, without_numbers
 from freshmap.parse.walk import walk
 
 SAMPLE_PAGES = 40
 LARGEST_SAMPLE = 500_000  # Bytes.
 
 _WRAPPERS = {"div", "section", "article", "table", "tbody", "tr", "td", "center", "form", "font"}
+_MOST_VOTES = 25  # Of one page.
+_MOST_EDGE_BOXES = 15
 _DOMINANT = 0.6
 _MOSTLY_LINKS = 0.3
 _MOSTLY_REPEATED = 0.5
@@ -64,15 +67,16 @@ def learn_template(pages: Sequence[tuple[str, Document]]) -> list[str]:
     content: list[set[Element]] = []
     for (boxes, pieces), (_, document) in zip(read, pages, strict=True):
         _weigh(boxes, pieces, document, spread, max(2, quorum))
-        verdicts = list(_descend(boxes[0])) if boxes else []
-        votes.update({_path(box, after, stable) for box, after, template in verdicts if template})
+        verdicts = list(_descend(boxes[0], is_alone=len(pages) == 1)) if boxes else []
+        chrome = [(box, after) for box, after, is_template in verdicts if is_template]
+        votes.update({_path(box, after, stable) for box, after in chrome[:_MOST_VOTES]})
         content.append(
             {box.element for box, _, template in verdicts if not template}
             | {box.element for box in boxes if box.own * 2 > boxes[0].own}
         )
     return sorted(
         path
-        for path, count in votes.most_common(50)
+        for path, count in sorted(votes.items(), key=lambda vote: (-vote[1], vote[0]))[:50]
         if count >= quorum and 3 * _objections(path, pages, content) <= count
     )
 
@@ -108,7 +112,8 @@ def _read(url: str, document: Document) -> tuple[list[_Box], list[_Piece]]:
             if node.tag == "img" and link:
                 pieces.append(_Piece(boxes[-1], "[an image link]", ("", link)))
         elif box and isinstance(node, Text) and (text := " ".join(node.text.split())):
-            wording = text if PRICE.search(text) else re.sub(r"\w*\d[\w,.]*", "0", text)
+            is_data = is_offer(text) or sum(map(str.isalpha, text[:50])) < 4
+            wording = text if is_data else without_numbers(text)
             pieces.append(_Piece(box, text, (wording, link)))
     return boxes, pieces
 
@@ -130,7 +135,7 @@ def _weigh(
         box.linked += size if is_link else 0
         box.repeated += size if is_repeated else 0
         box.own += size / pages / (2 if is_link else 1)
-        box.has_price |= bool(PRICE.search(piece.text)) and pages < quorum * 3
+        box.has_price |= size < 30 and is_offer(piece.text)
         box.has_title |= size > 2 and piece.text in title and not is_link and pages < quorum
     for box in reversed(boxes):
         box.has_title |= box.element.tag == "h1" and box.linked < box.size and not box.repeated
@@ -143,7 +148,7 @@ def _weigh(
             parent.has_price |= box.has_price
 
 
-def _descend(box: _Box) -> Iterator[tuple[_Box, bool, bool]]:
+def _descend(box: _Box, *, is_alone: bool) -> Iterator[tuple[_Box, bool, bool]]:
     """Yield each box around the content, whether it comes after it, and whether it is template."""
     while children := [child for child in box.children if child.size]:
         core = max(children, key=lambda child: child.own)
@@ -155,7 +160,11 @@ def _descend(box: _Box) -> Iterator[tuple[_Box, bool, bool]]:
         for child in children:
             is_after |= child is core
             is_repeated = _is_repeated(child) and not child.has_price
-            yield child, is_after, child is not core and (_is_links(child) or is_repeated)
+            # Links that no other page has, after the text, are the author's.
+            is_menu = _is_links(child) and (
+                is_alone or not is_after or child.own * 2.5 < child.size
+            )
+            yield child, is_after, child is not core and (is_menu or is_repeated)
         box = core
 
 
@@ -172,6 +181,7 @@ def _edges(children: list[_Box]) -> Iterator[tuple[_Box, bool, bool]]:
         return is_footer and _is_repeated(box) and not box.has_title and not box.has_price
 
     top = list(takewhile(opens, children))
+    top = top if len(top) <= _MOST_EDGE_BOXES else []  # So many are a listing.
     bottom = list(takewhile(closes, reversed(children[len(top) :])))
     if len(top) + len(bottom) < len(children):
         yield from ((box, False, True) for box in top)
@@ -206,7 +216,7 @@ def _path(box: _Box, is_after: bool, stable: set[str]) -> str:
         usable = [name for name in names if name in stable and _NAME.fullmatch(name, 1)]
         step = (element.tag if _NAME.fullmatch(element.tag) else "*") + "".join(usable[:3])
         siblings = [node for node in box.parent.element.children if isinstance(node, Element)]
-        if not usable or sum(node.matches(step) for node in siblings) > 1:
+        if not usable or any(node != element and node.matches(step) for node in siblings):
             peers = [node for node in siblings if node.tag == element.tag]
             place = peers.index(element)
             step += (

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 from xxhash import xxh3_64_intdigest
 
-from freshmap.messages import Facts, Headers, Links, Parsed, header
+from freshmap.messages import Facts, Headers, Links, Parsed, Reading, header
 from freshmap.parse.addresses import Targets
+from freshmap.parse.blocks import read_blocks
 from freshmap.parse.document import read_document
 from freshmap.parse.facts import read_facts
 from freshmap.parse.links import find_links
-from freshmap.parse.regions import Selectors, attribute_values, find_regions
+from freshmap.parse.markup import attribute_values
+from freshmap.parse.regions import Selectors, find_regions
 from freshmap.settings import Settings
 
 # Raise this when the same bytes would parse differently: stored pages are then parsed again.
@@ -38,6 +40,11 @@ def parse_page(
         parsed.links = Links._make(zip(*sorted(zip(*links, strict=True))[:limit], strict=True))
         parsed.problem = f"only the first {limit:,} links kept (--max-links)"
     return parsed
+
+
+def read_page(url: str, headers: Headers, body: bytes, selectors: Selectors) -> Reading:
+    document = read_document(body, header(headers, "content-type"))
+    return read_blocks(document, url, find_regions(document, selectors))
 
 
 def selectors_for(settings: Settings, learnt: Sequence[str]) -> Selectors:

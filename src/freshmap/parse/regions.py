@@ -8,20 +8,13 @@ The first of these that applies to an element wins:
 In doubt, an element is content.
 """
 
-import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, cast
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from turbohtml import Document, Element, Node
+from turbohtml import Document, Element
 
-from freshmap.parse.hints import Hint, class_hint, id_hint
-
-_LANDMARK_TAGS = ("nav", "aside", "header", "footer", "dialog", "search")
-_ROLE_HINTS = {"navigation": Hint.CHROME, "search": Hint.CHROME, "complementary": Hint.LINKS}
-_ROLE_HINTS |= {"banner": Hint.LAYOUT, "contentinfo": Hint.LAYOUT, "dialog": Hint.LAYOUT}
-_NEVER_HINTED = {"html", "body", "main", "article", "code", "pre", "h1", "h2", "h3", "h4", "th"}
-_MOSTLY_LINKS = 0.4
-_SHORT_TEXT = 600
+from freshmap.parse.markup import Markup, own_heading
+from freshmap.parse.text import visible_text
 
 
 class Selectors(NamedTuple):
@@ -56,10 +49,23 @@ def find_regions(document: Document, selectors: Selectors) -> Regions:
             roots = document.select("body") or document.select("frameset")[:1]
         marks = dict.fromkeys(roots, True)
         for root in roots:
-            marks |= dict.fromkeys(_marked_as_template(root, in_main=is_marked), False)
-        if not is_marked:
-            marks |= dict.fromkeys(_select(document, selectors.learnt), False)
-    marks |= dict.fromkeys(_select(document, selectors.template), False)
+            marks |= dict.fromkeys(Markup(document, root, in_main=is_marked).template(), False)
+        if not is_marked and roots and selectors.learnt:
+            markup = Markup(document, roots[0], in_main=False)
+            # A path learnt on one layout may lead to the article in another.
+            marks |= {
+                e: False
+                for e in _select(document, selectors.learnt)
+                if not markup.is_the_article(e)
+            }
+        elif is_marked and (title := _title_outside(document, roots[0])) is not None:
+            marks[title] = True
+    if selectors.template:
+        within = ", ".join(selectors.template)
+        marks = {
+            element: mark for element, mark in marks.items() if element.closest(within) is None
+        }
+        marks |= dict.fromkeys(_select(document, selectors.template), False)
     return Regions(marks, is_marked)
 
 
@@ -75,90 +81,13 @@ def _main_elements(document: Document) -> list[Element]:
         # An empty one is a skip link's target, or waits for a script.
         if element.attr("hidden") is None
         and element.closest("template") is None
-        and (element.select_one("img") is not None or next(element.stripped_strings, None))
+        and (element.select_one("h1, p, img") is not None or visible_text(element))
     ]
 
 
-def _marked_as_template(root: Element, *, in_main: bool) -> Iterator[Element]:
-    hints: dict[Element, Hint] = {}
-    for element, hint in _hinted(root, in_main):
-        hints[element] = max(hint, hints.get(element, hint))
-    page_text = len(root.text) if hints else 0
-    for element, hint in hints.items():
-        if element.tag not in _NEVER_HINTED and _is_borne_out(element, hint, in_main, page_text):
-            yield element
-
-
-def _hinted(root: Element, in_main: bool) -> Iterator[tuple[Element, Hint]]:
-    least = Hint.LINKS if in_main else Hint.LAYOUT
-    for element in root.iter_elements(_LANDMARK_TAGS):
-        if element.tag in ("header", "footer"):
-            if not in_main and element.closest("article, section") is None:
-                yield element, Hint.LAYOUT
-        else:
-            yield element, Hint.LINKS if element.tag == "aside" else Hint.CHROME
-    for element in root.select("[role]"):
-        if (hint := _ROLE_HINTS.get(element.attr("role") or "", Hint.NONE)) >= least:
-            yield element, hint
-    # Most names say nothing, so judge the distinct values before looking for their elements.
-    for name, judge in [("class", class_hint)] + ([] if in_main else [("id", id_hint)]):
-        hints = {
-            value: hint for value in attribute_values(root, name) if (hint := judge(value)) >= least
-        }
-        if hints:
-            for element in root.select(
-                ", ".join(f"[{name}={_quoted(value)}]" for value in sorted(hints)[:50])
-            ):
-                yield element, hints[element.attr(name) or ""]
-
-
-def _quoted(value: str) -> str:
-    return '"' + re.sub(r"[^\w -]", lambda found: f"\\{ord(found[0]):x} ", value) + '"'
-
-
-def attribute_values(root: Node, name: str) -> set[str]:
-    return set(cast("list[str]", root.xpath(f"descendant::*/@{name}")))
-
-
-def _is_borne_out(element: Element, hint: Hint, in_main: bool, page_text: int) -> bool:
-    """A hint alone is not enough: `<div class="sidebar-layout">` may hold the whole article."""
-    if element.tag == "a":
-        return hint is Hint.CHROME or not in_main
-    if element.tag in ("nav", "search") or element.attr("role") in ("navigation", "search"):
-        return True
-    if element.select_one("article") is not None and _link_share(element) < _MOSTLY_LINKS:
-        return False
-    if _holds_the_title(element):
-        return False
-    size = len(element.text)
-    if hint is Hint.CHROME:
-        return size < _SHORT_TEXT or size * 2 < page_text
-    is_minor = not in_main and element.closest("article") is None and size * 3 < page_text
-    is_brief = not in_main and hint is Hint.LAYOUT and size < _SHORT_TEXT and size < page_text
-    return is_minor or is_brief or _link_share(element) >= _MOSTLY_LINKS
-
-
-def _link_share(element: Element) -> float:
-    def size(node: Element) -> int:
-        return sum(map(len, node.stripped_strings))
-
-    unseen = sum(map(size, element.iter_elements(("script", "style"))))
-    links = sum(size(link) or 1 for link in element.iter_elements(("a", "button", "label")))
-    return links / max(size(element) - unseen, 1)
-
-
-def _holds_the_title(element: Element) -> bool:
-    """Tell whether an element holds the page's only h1, and that is not a logo linking home."""
-    h1 = element.select_one("h1")
-    if h1 is None or h1.select_one("a[href]:not([href^='#'])") is not None or h1.closest("a"):
-        return False
-    html = element.closest("html")
-    return html is not None and len(html.select("h1")) == 1 and not _names_the_site(h1, html)
-
-
-def _names_the_site(h1: Element, html: Element) -> bool:
-    """A lone h1 is the site's name if a lesser heading gives the other part of the title."""
-    title = html.select_one("title")
-    rest = " ".join(title.text.split()).replace(" ".join(h1.text.split()), "") if title else ""
-    headings = (" ".join(heading.text.split()) for heading in html.select("h2")[:10])
-    return any(len(text) > 2 and text in rest for text in headings)
+def _title_outside(document: Document, main: Element) -> Element | None:
+    """Some themes put the page's heading in a banner above `main`."""
+    if main.select_one("h1") is not None:
+        return None
+    heading = own_heading(document)
+    return heading if heading is not None and heading.closest("nav, aside") is None else None

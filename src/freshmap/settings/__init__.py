@@ -1,5 +1,6 @@
 """Settings: what they are, how their values are read, and where they come from."""
 
+from freshmap.settings import values
 from freshmap.settings.options import OPTIONS, Settings, check, closest, url_test
 from freshmap.settings.sources import Memory, Sources, default_index
 
@@ -12,4 +13,5 @@ __all__ = [
     "closest",
     "default_index",
     "url_test",
+    "values",
 ]

@@ -83,6 +83,18 @@ class Settings:
     template_selector: tuple[str, ...] = _option(
         (), values.selectors, "CSS", "what matches is template, even within the content",
         remembered=True, per_url=True)
+    ignore_text: tuple[str, ...] = _option(
+        (), values.expressions, "REGEX", "text that matches never counts as a change",
+        remembered=True, per_url=True)
+    min_ttl: float | None = _option(
+        None, values.positive_duration, "DURATION", "the least time between a page's fetches (1h)",
+        remembered=True, per_url=True)
+    initial_ttl: float | None = _option(
+        None, values.positive_duration, "DURATION", "a new page's TTL (1d, within the bounds)",
+        remembered=True, per_url=True)
+    max_ttl: float | None = _option(
+        None, values.positive_duration, "DURATION", "the most time between a page's fetches (14d)",
+        remembered=True, per_url=True)
     user_agent: str = _option(
         f"freshmap/{VERSION}", values.line, "TEXT", "the User-Agent header",
         remembered=True, per_url=True)
@@ -104,10 +116,23 @@ class Settings:
             return self
         matched = tuple(number for number, test in enumerate(self._rule_tests) if test(url))
         if matched not in self._variants:
-            changes = {key: value for n in matched for key, value in self.rules[n].items()}
-            changes.pop("match", None)
-            self._variants[matched] = replace(self, rules=(), **changes)
+            self._variants[matched] = self.under(*(self.rules[number] for number in matched))
         return self._variants[matched]
+
+    def under(self, *rules: Layer) -> "Settings":
+        changes = {key: value for rule in rules for key, value in rule.items() if key != "match"}
+        varied = replace(self, rules=(), **changes)
+        if varied.min_ttl and varied.max_ttl and varied.min_ttl > varied.max_ttl:
+            # The bound that was set last wins.
+            last = next((r for r in reversed(rules) if "min_ttl" in r or "max_ttl" in r), {})
+            if ("min_ttl" in last) != ("max_ttl" in last):
+                bound = last.get("min_ttl") or last["max_ttl"]
+                return replace(varied, min_ttl=bound, max_ttl=bound)
+        return varied
+
+    def variants(self) -> list["Settings"]:
+        """Return these settings, and what each rule makes of them."""
+        return [self, *map(self.under, self.rules)]
 
     @cached_property
     def _rule_tests(self) -> list[Callable[[str], bool]]:

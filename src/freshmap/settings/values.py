@@ -119,3 +119,13 @@ def selectors(value: object) -> tuple[str, ...]:
     if fault := next(filter(None, map(selector_fault, given)), None):
         raise ValueError(f"a CSS selector ({fault})")
     return given
+
+
+def expressions(value: object) -> tuple[str, ...]:
+    patterns = texts(value)
+    try:
+        for pattern in patterns:
+            re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"a regular expression ({error})") from None
+    return patterns

@@ -1,0 +1,129 @@
+"""The commands that follow changes: watch, changes and diff."""
+
+import sys
+from argparse import Namespace
+
+import freshmap
+from freshmap.cli.arguments import (
+    FORMATS,
+    Commands,
+    add_command,
+    add_limit,
+    add_settings,
+    add_site,
+    given_settings,
+)
+from freshmap.cli.atom import write_atom
+from freshmap.cli.output import write_object, write_records
+from freshmap.cli.progress import stop_on_signal
+from freshmap.cli.table import cell
+from freshmap.cli.terminal import counted, inert, paint, say
+from freshmap.records import ChangeKind
+from freshmap.settings import OPTIONS
+
+_CONTEXT_WORDS = 12
+_MARKS = {"removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "green")}
+
+
+def register(commands: Commands) -> None:
+    summary = "keep the index fresh: fetch each URL when it falls due, and print each change"
+    example = "https://example.com/docs/ --max-ttl 7d --webhook https://chat.example.com/hook"
+    parser = add_command(commands, "watch", watch, summary, example, formats=("table", "jsonl"))
+    parser.add_argument(
+        "urls", nargs="*", metavar="URL", help="where to start (default: every site in the index)"
+    )
+    parser.add_argument("--for", dest="duration", metavar="DURATION", help="stop after this long")
+    parser.add_argument("--webhook", metavar="URL", help="post each change here, as JSON")
+    add_settings(parser, OPTIONS)
+
+    summary = "list the change feed, by id"
+    formats = (*FORMATS, "atom")
+    parser = add_command(commands, "changes", changes, summary, "--since 7d", formats=formats)
+    parser.add_argument("--after", type=int, default=0, metavar="ID", help="only later changes")
+    parser.add_argument("--since", metavar="DURATION", help="only changes this recent")
+    parser.add_argument(
+        "--kind",
+        action="append",
+        metavar="KIND",
+        help=f"only these, of {', '.join(ChangeKind)} (default: all but template)",
+    )
+    add_site(parser)
+    add_limit(parser)
+
+    summary = "show a page's last content change, word by word"
+    parser = add_command(commands, "diff", diff, summary, "https://example.com/docs/")
+    parser.add_argument("url", metavar="URL")
+    parser.add_argument("--change", type=int, metavar="ID", help="an earlier change, by its id")
+    add_limit(parser)
+
+
+def watch(args: Namespace) -> int:
+    def log(change: freshmap.Change) -> None:
+        if args.format == "jsonl":
+            write_object(args, change)
+        else:
+            moved = f" -> {change.to}" if change.to else ""
+            print(inert(f"{cell(change.at)}  {change.kind:8}  {change.url}{moved}"))
+        sys.stdout.flush()
+
+    settings = given_settings(args)
+    with stop_on_signal() as stop:
+        if sys.stderr.isatty():
+            say("Watching. Ctrl-C stops.", "dim")
+        summary = freshmap.open(args.index).watch(
+            *args.urls,
+            duration=args.duration,
+            webhook=args.webhook,
+            on_change=log,
+            on_notice=lambda notice: say(notice, "yellow"),
+            stop=stop,
+            **settings,
+        )
+    changed = sum(count for kind, count in summary.changes.items() if kind != ChangeKind.TEMPLATE)
+    fetched, found = counted(summary.fetched, "URL"), counted(changed, "change")
+    say(f"Stopped. Fetched {fetched}, and found {found}.")
+    return 130 if stop.by_keyboard else 0  # SIGTERM is how a service is asked to end.
+
+
+def changes(args: Namespace) -> None:
+    kinds = [kind for given in args.kind or () for kind in given.split(",")]
+    index = freshmap.open(args.index)
+    rows = index.changes(
+        after=args.after, since=args.since, kind=kinds, site=args.site, limit=args.limit
+    )
+    if args.format == "atom":
+        write_atom(index.status(site=args.site), rows)
+    else:
+        write_records(args, freshmap.Change, rows, ("id", "at", "kind", "url", "to"), "No changes.")
+
+
+def diff(args: Namespace) -> None:
+    if args.limit is not None and args.limit < 0:
+        raise freshmap.UsageError(f"The limit must be 0 or more, not {args.limit}.")
+    found = freshmap.open(args.index).diff(args.url, change=args.change)
+    edits = found.edits[: args.limit] if found else ()
+    if args.format != "table":
+        write_records(args, freshmap.Edit, edits, (), "")
+    elif found is None:
+        say("Its content has not changed since it was first fetched.")
+    else:
+        print(paint(f"{cell(found.url)}  {cell(found.at)}  change {found.change}", "dim"))
+        print_edits(edits)
+
+
+def print_edits(edits: tuple[freshmap.Edit, ...]) -> None:
+    heading = ""
+    for edit in edits:
+        if edit.heading != heading:
+            print(f"\n{paint(inert(heading := edit.heading), 'bold')}")
+        print("  " + " ".join(_piece(kind, inert(text)) for kind, text in edit.pieces))
+
+
+def _piece(kind: str, text: str) -> str:
+    if kind in _MARKS:
+        marks, colour = _MARKS[kind]
+        return paint(marks.format(text), colour)
+    words = text.split(" ")
+    if len(words) > 2 * _CONTEXT_WORDS + 1:
+        words[_CONTEXT_WORDS:-_CONTEXT_WORDS] = ["…"]
+    return " ".join(words)

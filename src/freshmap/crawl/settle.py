@@ -1,0 +1,108 @@
+"""Settling: the one serial step that classes visits, publishes their changes and plans the next.
+
+A visit is committed as an observation, with the body that it replaced. It leaves in the commit
+that publishes its change, so a change is published once, whenever the process dies.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from freshmap.crawl.differences import Finding, classify
+from freshmap.crawl.roster import Roster
+from freshmap.crawl.scheduler import Result, Scheduler
+from freshmap.crawl.scope import Site
+from freshmap.freshness.schedule import Outcome
+from freshmap.index import feed, observations
+from freshmap.index.observations import Observation, Published
+from freshmap.index.schema import HALF_FRESH_SECONDS
+from freshmap.index.sqlite import Database
+from freshmap.messages import Role
+from freshmap.records import ChangeKind, State
+
+_BIRTH_OF_THE_WEB = 662_688_000  # 1991. Reproducible builds date their files 1970 or 1980.
+_BATCH = 2000
+_BATCH_BYTES = 5_000_000  # Of pages to compare, which are all held in memory.
+
+
+def settle(db: Database, roster: Roster, scheduler: Scheduler, run_began: float) -> None:
+    while batch := list(_within_memory(observations.pending(db, _BATCH))):
+        by_site: dict[int | None, list[Observation]] = defaultdict(list)
+        for seen in batch:
+            by_site[seen.site].append(seen)
+        for site_id, group in by_site.items():
+            if site_id in roster.sites and site_id is not None:
+                _settle_site(db, roster.sites[site_id], group, scheduler, run_began)
+            else:
+                observations.clear(db, [seen.id for seen in group])
+
+
+def _within_memory(pending: list[Observation]) -> Iterator[Observation]:
+    size = 0
+    for seen in pending:
+        yield seen
+        if (size := size + (seen.compared_bytes or 0)) > _BATCH_BYTES:
+            return
+
+
+def _settle_site(
+    db: Database, site: Site, group: list[Observation], scheduler: Scheduler, run_began: float
+) -> None:
+    differing = [
+        seen
+        for seen in group
+        if seen.compared_bytes is not None
+        and seen.state == State.OK
+        and seen.published != Published.ABSENT
+    ]
+    evidence = observations.load_evidence(db, site.id) if differing else None
+    findings = (
+        classify(db, site, differing, evidence, (run_began, group[-1].at)) if evidence else {}
+    )
+    with db.transaction():
+        results = []
+        for seen in group:
+            finding = findings.get(seen.id) or Finding(_plain_outcome(seen))
+            _publish(db, site, seen, finding)
+            results.append(Result(seen.id, seen.url, seen.at, finding.outcome))
+        scheduler.record(site, results)
+        if evidence:
+            observations.save_evidence(db, site.id, evidence)
+        observations.clear(db, [seen.id for seen in group])
+
+
+def _plain_outcome(seen: Observation) -> Outcome:
+    if seen.state in (State.BLOCKED, State.SKIPPED):
+        return Outcome.BLOCKED
+    if seen.has_failed:
+        return Outcome.FAILED
+    is_known = seen.published == Published.PRESENT or seen.role < Role.PAGE
+    return Outcome.UNCHANGED if is_known or seen.state != State.OK else Outcome.NEW
+
+
+def _publish(db: Database, site: Site, seen: Observation, finding: Finding) -> None:
+    if seen.role < Role.PAGE or (kind := _kind(seen, finding.outcome)) is None:
+        return
+    to = seen.redirect_to if kind is ChangeKind.MOVED else None
+    change = feed.publish(db, seen.id, seen.url, seen.at, kind, to, _fresh_at(site, seen, kind))
+    if kind is ChangeKind.CONTENT:
+        feed.store_edits(db, seen.id, change, seen.at, finding.edits)
+
+
+def _fresh_at(site: Site, seen: Observation, kind: ChangeKind) -> float | None:
+    """What a first crawl finds is new to us, and not to the world."""
+    if kind is ChangeKind.NEW and not site.record.has_been_crawled:
+        is_credible = seen.dated_at and _BIRTH_OF_THE_WEB < seen.dated_at < seen.at + 86400
+        return min(seen.dated_at or 0, seen.at) if is_credible else seen.at - HALF_FRESH_SECONDS
+    return seen.at if kind in (ChangeKind.NEW, ChangeKind.CONTENT) else None
+
+
+def _kind(seen: Observation, outcome: Outcome) -> ChangeKind | None:
+    if seen.published != Published.PRESENT:
+        if seen.state != State.OK:
+            return None
+        return ChangeKind.RESTORED if seen.published == Published.ABSENT else ChangeKind.NEW
+    if seen.state == State.BROKEN:
+        return ChangeKind.GONE
+    if seen.state == State.REDIRECT and seen.status in (301, 308):
+        return ChangeKind.MOVED
+    return ChangeKind(outcome) if outcome in (Outcome.CONTENT, Outcome.TEMPLATE) else None

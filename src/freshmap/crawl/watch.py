@@ -1,0 +1,148 @@
+"""Watching: a run that sleeps until something is due, for as long as it is let."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from freshmap.crawl.loop import Controls
+from freshmap.crawl.run import Run, begin
+from freshmap.crawl.scheduler import bounds_of
+from freshmap.crawl.webhook import Webhook
+from freshmap.index import feed, frontier, plans
+from freshmap.index.sqlite import Database
+from freshmap.records import Change, Summary
+from freshmap.settings import Sources
+
+_LONGEST_SLEEP = 60  # So that a clock that jumps, or a laptop that wakes, is soon noticed.
+_LONGEST_SLICE = 30  # Of fetching, before changes are published and due pages are queued.
+_LONGEST_REST = 300  # Of a host that was set aside.
+_SURVEY_SHARE = 0.05  # Surveys read the whole graph, so they get only this share of the time.
+_SURVEY_AT_LEAST_EVERY = 3600
+
+
+@dataclass
+class Listeners:
+    on_change: Callable[[Change], None]
+    on_notice: Callable[[str], None]
+    webhook: str | None
+
+
+def watch(
+    db: Database,
+    typed_urls: Sequence[str],
+    sources: Sources,
+    controls: Controls,
+    listeners: Listeners,
+    duration: float | None,
+) -> Summary:
+    end = math.inf if duration is None else controls.clock() + duration
+    told = feed.last_id(db)
+    with begin(db, typed_urls, sources, controls) as run, ExitStack() as stack:
+        watcher = _Watcher(run, listeners, told)
+        if listeners.webhook:
+            hook = Webhook(db.path, listeners.webhook, sources.settings(), listeners.on_notice)
+            watcher.webhook = stack.enter_context(hook)
+        while not controls.stop.is_set() and controls.clock() < end and run.loop.budget:
+            if not watcher.step(end):
+                return run.conclude()
+        run.loop.finish()
+        watcher.publish()
+        if not controls.stop.is_set():
+            run.survey()
+            run.tidy()
+        return run.conclude(must_succeed=False)
+
+
+class _Watcher:
+    def __init__(self, run: Run, listeners: Listeners, told: int) -> None:
+        self._run, self._listeners, self._told = run, listeners, told
+        self._clock = run.controls.clock
+        self.webhook: Webhook | None = None
+        settings = [variant for site in run.sites for variant in site.settings.variants()]
+        self._min_ttl = min(bounds_of(variant).min_ttl for variant in settings)
+        self._surveyed_at, self._survey_cost = self._clock(), 0.0
+        self._needs_survey = True
+        self._resting: dict[int, float] = {}  # Hosts set aside, and until when.
+
+    def step(self, end: float) -> bool:
+        """Do what is due, or sleep. Return False if no site has ever answered."""
+        run, loop = self._run, self._run.loop
+        run.round_began = self._clock()
+        self._mind_hosts()
+        run.queue_due()
+        run.queue_ahead()
+        if loop.has_work() or loop.is_busy:
+            fetches = loop.fetches
+            loop.drain(min(self._min_ttl / 4, _LONGEST_SLICE, max(end - self._clock(), 0)))
+            self.publish()
+            self._needs_survey |= loop.fetches > fetches
+            if self._needs_survey and self._since_survey() > _SURVEY_AT_LEAST_EVERY:
+                loop.finish()
+                self.publish()
+                if not loop.is_busy:
+                    self._survey()
+        elif self._needs_survey and self._until_survey() <= 0:
+            self._survey()
+        elif all(site.record.phase != "landed" for site in run.sites):
+            return False
+        else:
+            self._sleep(end)
+        return True
+
+    def publish(self) -> None:
+        self._run.settle()
+        for change in feed.changes(self._run.db, self._told, (), None, None):
+            self._listeners.on_change(change)
+        self._told = feed.last_id(self._run.db)
+        if self.webhook:
+            self.webhook.wake()
+
+    def _since_survey(self) -> float:
+        return abs(self._clock() - self._surveyed_at)
+
+    def _until_survey(self) -> float:
+        return self._survey_cost / _SURVEY_SHARE - self._since_survey()
+
+    def _survey(self) -> None:
+        began = time.monotonic()
+        self._run.survey()
+        self._run.tidy()
+        self._surveyed_at, self._survey_cost = self._clock(), time.monotonic() - began
+        self._needs_survey = False
+        while self._run.roster.notices:
+            self._listeners.on_notice(self._run.roster.notices.pop(0))
+
+    def _mind_hosts(self) -> None:
+        """Give a host that was set aside a rest, and then a fresh start."""
+        loop, now = self._run.loop, self._clock()
+        for host in [host for host in loop.hosts.values() if host.problem and not host.is_busy]:
+            if host.id not in self._resting:
+                self._resting[host.id] = max(
+                    host.not_before, now + min(self._min_ttl, _LONGEST_REST)
+                )
+                self._listeners.on_notice(f"{host.problem}.")
+                with self._run.db.transaction():
+                    frontier.note_host(self._run.db, host.id, host.problem, host.not_before)
+                    frontier.postpone(self._run.db, host.postponed)
+            elif now >= self._resting[host.id]:
+                del self._resting[host.id]
+                loop.forget_host(host.id)
+
+    def _sleep(self, end: float) -> None:
+        self._mind_hosts()
+        run, now = self._run, self._clock()
+        times = [end, *self._resting.values()]
+        for site in run.sites:
+            if plans.is_from_the_future(run.db, site.id, now):
+                with run.db.transaction():
+                    run.scheduler.refit(site, now)
+            times.append(plans.next_due(run.db, site.id) or math.inf)
+        if self._needs_survey:
+            times.append(now + self._until_survey())
+        seconds = max(min(times) - now, 0.001)
+        if sleep := getattr(self._clock, "sleep", None):  # A simulated clock.
+            sleep(min(seconds, 86400))
+        else:
+            run.controls.stop.wait(min(seconds, _LONGEST_SLEEP))

@@ -1,0 +1,1 @@
+"""What changed on a page, and when to look again. All of it is pure."""

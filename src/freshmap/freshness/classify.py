@@ -1,0 +1,132 @@
+"""Which of a page's differences are changes of its content. In doubt, a difference is one."""
+
+from collections import Counter
+from difflib import SequenceMatcher
+
+from freshmap.freshness.compare import Comparison, Hunk
+from freshmap.freshness.evidence import Evidence, changed_parameters
+from freshmap.freshness.noise import MASK
+from freshmap.freshness.titles import Titles
+from freshmap.messages import Block
+from freshmap.parse.text import is_offer
+
+_PROSE_WORDS = 9
+_MOSTLY_LINKS = 0.3
+_BULK = 0.4
+_MOST_PAGES = 0.6
+_DATA_TAGS = {"td", "th", "dd", "dt", "pre", "h1"}
+
+
+def content_changes(
+    comparison: Comparison, page: int, now: float, evidence: Evidence, titles: Titles
+) -> list[Hunk]:
+    """Return the hunks that are content. A changed title comes first, at -1."""
+    hunks = comparison.hunks
+    if comparison.is_new_theme:
+        hunks = list(filter(None, map(_NewTheme(comparison).authored_part, hunks)))
+    authored = _authored_slots(comparison)
+    hunks = [hunk for hunk in hunks if not _is_noise(hunk, page, now, evidence, authored)]
+    old, new = comparison.titles
+    if titles.differ(old, new, is_new_theme=comparison.is_new_theme):
+        hunks.insert(0, Hunk([Block(old, tag="title")], [Block(new, tag="title")], -1))
+    return hunks
+
+
+def _is_noise(hunk: Hunk, page: int, now: float, evidence: Evidence, authored: set[str]) -> bool:
+    """Noise comes and goes across the site. So does a bulk edit, but that is each page's own."""
+    if parameters := changed_parameters(hunk):
+        return all(evidence.is_restless(name, now) for name in parameters)
+    blocks = hunk.blocks
+    if not all(evidence.is_restless(b.slot, now) for b in blocks):
+        return False
+    texts_differ = [b.text for b in hunk.old] != [b.text for b in hunk.new]
+    is_authored = any(block.slot in authored for block in blocks)
+    if texts_differ and _are_links(blocks) and not is_authored:  # Related items, or adverts.
+        return True
+    if any(
+        is_offer(b.text) or b.tag in _DATA_TAGS or (is_authored and _is_prose(b)) for b in blocks
+    ):
+        return False
+    # Most edits land among the paragraphs, so there a wording or two in common means nothing.
+    least = _MOST_PAGES if is_authored else 0
+    return any(
+        side and all(evidence.share_with(block, page) > least for block in side)
+        for side in (hunk.old, hunk.new)
+    )
+
+
+def _authored_slots(comparison: Comparison) -> set[str]:
+    """Return the slots that the page is for: those of its prose, or of most of its text."""
+    sizes: Counter[str] = Counter()
+    for block in (*comparison.old, *comparison.new):
+        sizes[block.slot] += len(block.text)
+    least = min(max(sizes.values(), default=0), _BULK * sizes.total())
+    prose = Counter(block.slot for block, _ in comparison.kept if _is_prose(block))
+    return {slot for slot, size in sizes.items() if size >= least or prose[slot] > 1}
+
+
+def _are_links(blocks: list[Block]) -> bool:
+    linked = sum(block.linked + 20 * bool(block.links and block.embeds) for block in blocks)
+    return linked > 0 and linked >= _MOSTLY_LINKS * sum(len(block.text) for block in blocks)
+
+
+def _is_prose(block: Block) -> bool:
+    # Scripts that are written without spaces have few "words" and wide characters.
+    is_long = len(block.text.split()) >= _PROSE_WORDS or len(block.text.encode()) > 90
+    return is_long and not _are_links([block])
+
+
+class _NewTheme:
+    """A new theme rewords and moves all that surrounds an article. The article stays as it was."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        title, new = comparison.titles[1], comparison.new
+        self._keys = [Counter(b.key for b in side) for side in (comparison.old, new)]
+        self._texts = [Counter(b.text for b in side) for side in (comparison.old, new)]
+        orders = [
+            [b.key for b in side if _is_prose(b) and self._keys[0][b.key] == self._keys[1][b.key]]
+            for side in (comparison.old, new)
+        ]
+        self._is_reordered = orders[0] != orders[1]
+        anchors = [
+            (block, place)
+            for block, place in comparison.kept
+            if not block.is_about
+            and (
+                _is_prose(block) or block.tag in _DATA_TAGS or (block.text and block.text in title)
+            )
+        ]
+        self._inside = range(anchors[0][1] + 1, anchors[-1][1] + 1) if anchors else range(0)
+        self._slots = {slot for block, place in anchors for slot in (block.slot, new[place].slot)}
+
+    def authored_part(self, hunk: Hunk) -> Hunk | None:
+        is_inside = hunk.at in self._inside
+        old = [b for b in hunk.old if self._is_authored(b, hunk.new, 1, is_inside)]
+        new = [b for b in hunk.new if self._is_authored(b, hunk.old, 0, is_inside)]
+        return Hunk(old, new, hunk.at) if old or new else None
+
+    def _is_authored(self, block: Block, facing: list[Block], other: int, is_inside: bool) -> bool:
+        if block.is_about or (MASK in block.text and not block.links):
+            return False
+        if _is_prose(block):
+            if self._keys[0][block.key] == self._keys[1][block.key]:
+                return self._is_reordered
+            return is_inside or block.slot in self._slots or "©" not in block.text
+        if block.key in self._keys[other]:  # It only moved.
+            return is_inside and block.tag in _DATA_TAGS
+        if (
+            block.links and self._texts[1 - other][block.text] > 1 > self._texts[other][block.text]
+        ):  # Such as "read more".
+            return False
+        return (
+            is_inside or block.slot in self._slots or any(_is_edit(block, b) for b in facing[:50])
+        )
+
+
+def _is_edit(one: Block, other: Block) -> bool:
+    """Tell whether two short blocks are one block, edited."""
+    if one.key == other.key or other.is_about:
+        return False
+    if one.text == other.text:
+        return len(one.links) == len(other.links) and len(one.embeds) == len(other.embeds)
+    return one.links == other.links and SequenceMatcher(None, one.text, other.text).ratio() > 0.6

@@ -1,0 +1,96 @@
+"""Where two versions of a page differ, once the template and plain noise are set aside."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from freshmap.freshness.noise import without_noise
+from freshmap.messages import Block, Reading
+
+_MOST_PAIRS = 4_000_000  # Past this, exact matching could take minutes.
+
+
+@dataclass(slots=True)
+class Hunk:
+    """Blocks that were replaced, and where the new ones begin. Either side may be empty."""
+
+    old: list[Block]
+    new: list[Block]
+    at: int
+
+    @property
+    def blocks(self) -> list[Block]:
+        return self.old + self.new
+
+
+@dataclass(slots=True)
+class Comparison:
+    titles: tuple[str, str]
+    old: list[Block]
+    new: list[Block]
+    kept: list[tuple[Block, int]]  # Each old block that is still there, and its place in `new`.
+    hunks: list[Hunk]
+    is_new_theme: bool
+
+
+def compare(old: Reading, new: Reading, ignored: Sequence[re.Pattern[str]] = ()) -> Comparison:
+    """Both versions must have been read under the same selectors."""
+    before, after = _content(old, new, ignored), _content(new, old, ignored)
+    kept: list[tuple[Block, int]] = []
+    hunks = []
+    for is_same, olds, news in align([b.key for b in before], [b.key for b in after]):
+        if is_same:
+            kept += zip(before[olds], range(news.start, news.stop), strict=True)
+        elif _flowing(before[olds]) != _flowing(after[news]):
+            hunks.append(Hunk(before[olds], after[news], news.start))
+    moved = sum(block.slot != after[place].slot for block, place in kept)
+    is_new_theme = moved * 2 > len(kept) or _frames_differ(old, new)
+    titles = [without_noise(Block(page.title), ignored).text for page in (old, new)]
+    return Comparison((titles[0], titles[1]), before, after, kept, hunks, is_new_theme)
+
+
+def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[bool, slice, slice]]:
+    """Cut two sequences into stretches that are the same, and stretches that are not."""
+    most = min(len(old), len(new))
+    head = next((n for n in range(most) if old[n] != new[n]), most)
+    tail = next((n for n in range(most - head) if old[-1 - n] != new[-1 - n]), most - head)
+    old_end, new_end = len(old) - tail, len(new) - tail
+    yield True, slice(0, head), slice(0, head)
+    pairs = (old_end - head) * (new_end - head)
+    if pairs > 100 * _MOST_PAIRS:
+        yield False, slice(head, old_end), slice(head, new_end)
+    else:
+        matcher = SequenceMatcher(None, old[head:old_end], new[head:new_end], pairs > _MOST_PAIRS)
+        for kind, a, b, c, d in matcher.get_opcodes():
+            yield kind == "equal", slice(head + a, head + b), slice(head + c, head + d)
+    yield True, slice(old_end, len(old)), slice(new_end, len(new))
+
+
+def _content(page: Reading, other: Reading, ignored: Sequence[re.Pattern[str]]) -> list[Block]:
+    """Return a page's content blocks, but for those that the other version has as template."""
+    ours, theirs = (
+        Counter(block.key for block in reading.blocks if not block.is_content)
+        for reading in (page, other)
+    )
+    crossed = (theirs - ours).keys() - {block.key for block in other.blocks if block.is_content}
+    blocks = (b for b in page.blocks if b.is_content and b.key not in crossed)
+    return [b for b in (without_noise(block, ignored) for block in blocks) if b.text or b.embeds]
+
+
+def _flowing(blocks: list[Block]) -> tuple[object, ...]:
+    """What is left of blocks when the breaks between them do not count."""
+    is_code = any(block.tag == "pre" for block in blocks)
+    text = "\n".join(block.text for block in blocks)
+    return (
+        text if is_code else text.split(),
+        [link for block in blocks for link in block.links],
+        [embed for block in blocks for embed in block.embeds],
+    )
+
+
+def _frames_differ(old: Reading, new: Reading) -> bool:
+    """Tell whether the template around the content is built anew."""
+    before, after = ({b.slot for b in page.blocks if not b.is_content} for page in (old, new))
+    return len(before ^ after) >= 4 and len(before ^ after) > len(before & after)

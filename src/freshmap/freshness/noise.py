@@ -1,0 +1,80 @@
+"""What changes by itself, and can be told from one page alone: clocks, counters and tokens."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from freshmap.messages import Block
+
+MASK = "…"
+_LONGEST_NOTE = 140  # In longer text, "ten years ago" is the author's.
+_NUMBER = r"\d[\d,.]*\s?[kKmM]?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[+-]\d\d:?\d\d))?"
+_DATE = (
+    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}"
+    rf"|\d\d?\w{{0,2}} {_MONTH},? \d{{4}}|{_MONTH} \d\d?\w{{0,2}},? \d{{4}})"
+)
+_MOMENT = rf"(?:{_DATE}(?:(?:,? (?:at )?|T){_TIME})?|{_TIME})"
+_COUNTED = "views?|visits?|visitors?|hits?|reads?|readers?|likes?|shares?|claps?|downloads"
+_SELF_CHANGING = re.compile(
+    "|".join(
+        (
+            r"\b(?:about |over |less than )?(?:\d+|an?|one|a few) ?"
+            r"(?:[smhdw]|sec|min|hr|second|minute|hour|day|week|month|year)s? ago\b",
+            r"\b(?:just now|moments ago)\b",
+            r"\b(?:(?<=posted )|(?<=updated )|(?<=bought )|(?<=edited ))(?:yesterday|today)\b",
+            rf"\b{_NUMBER} (?:page ?)?(?:{_COUNTED})\b",
+            rf"\b(?:{_COUNTED}):? {_NUMBER}(?!\w)",
+            rf"\b(?:viewed|read|seen|visited|accessed|downloaded) {_NUMBER} times?\b",
+            rf"\b{_NUMBER} (?:\w+ )?(?:people|users|customers|members|guests|others)"
+            r" (?:are )?(?:online|viewing|looking|watching|reading)\b",
+            r"\b(?:generated|built|rendered|served|made|loaded|created)"
+            r" in [\d.,]+ ?(?:m?s|sec\w*)\b",
+            r"\b(?:generated|built|build(?: date| time)?|rendered|deployed|compiled|server time"
+            rf"|page created|last (?:updated?|modified|built|edited))\b\D{{0,30}}?{_MOMENT}",
+            r"(?:©|\(c\)|copyright)\W{0,3}(?:\d{4} ?[-–] ?)?\d{4}",
+            r"\b(?:build|commit|release|rev|revision|request[ -]id|token|nonce)\W{1,3}"
+            r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f-]{6,}\b",
+        )
+    ),
+    re.IGNORECASE,
+)
+_NEVER_CONTENT = re.compile(
+    r"utm_\w+|[fg]b?clid|_gl|\w*(?:csrf|xsrf|nonce|sessid|sessionid|token)\w*|signature|expires"
+    r"|x-amz-\w+|x-goog-\w+|cb|cachebust\w*|_",
+    re.IGNORECASE,
+)
+_VERSIONS_AN_IMAGE = re.compile(r"v|ver|version|rev|t|ts|time|timestamp|h|hash|build|sig|itok")
+_TOKEN_VALUE = re.compile(r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{6,}|\d{10,13}")
+_ASSET_HASH = re.compile(r"(?<=[^/])[.-](?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}(?=\.\w+$)")
+
+
+def without_noise(block: Block, ignored: Sequence[re.Pattern[str]]) -> Block:
+    text = block.text
+    for pattern in ignored:
+        text = pattern.sub("", text)
+    text = " ".join(text.split()) if text != block.text else text
+    if len(text) <= _LONGEST_NOTE and block.tag != "pre":
+        text = _SELF_CHANGING.sub(MASK, text)
+    links = tuple(_steady_address(link, is_image=False) for link in block.links)
+    embeds = tuple(_steady_address(embed, is_image=True) for embed in block.embeds)
+    is_same = (text, links, embeds) == (block.text, block.links, block.embeds)
+    return block if is_same else replace(block, text=text, links=links, embeds=embeds)
+
+
+def _steady_address(url: str, *, is_image: bool) -> str:
+    """Judge the parameters one by one: on an image `?v=` is noise, and `?file=` never is."""
+    if "/cdn-cgi/l/email-protection" in url:  # Enciphered afresh for each request.
+        return url.partition("#")[0]
+    path, _, query = url.partition("?")
+    kept = []
+    for pair in filter(None, query.split("&")):
+        name, has_value, value = pair.partition("=")
+        is_version = _VERSIONS_AN_IMAGE.fullmatch(name) and (
+            is_image or _TOKEN_VALUE.fullmatch(value)
+        )
+        if not (is_version or _NEVER_CONTENT.fullmatch(name) or (is_image and not has_value)):
+            kept.append(pair)
+    path = _ASSET_HASH.sub("", path) if is_image else path
+    return f"{path}?{'&'.join(kept)}" if kept else path
