@@ -143,6 +143,7 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("sites", nargs="+", type=Path, metavar="ARCHIVE|FOLDER")
     parser.add_argument("--errors", action="store_true", help="list freshmap's wrong answers")
+    parser.add_argument("--alone", action="store_true", help="score only freshmap's full passes")
     args = parser.parse_args()
     scores: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for source in args.sites:
@@ -154,13 +155,14 @@ def main() -> None:
                 (Path(unpacked) if source.is_file() else source).rglob("labels.json")
             ).parent
             versions, steps = read_site(folder)
-        for method, changed in METHODS.items():
+        for method, changed in list(METHODS.items())[: 1 if args.alone else None]:
             for step, (found, labels) in enumerate(zip(changed(versions), steps, strict=True), 1):
                 for path, verdict in judge(found, labels):
                     scores[method][folder.name][verdict] += 1
                     if args.errors and verdict != "hit" and method.startswith("freshmap"):
                         print(f"{method}: {verdict}: {folder.name}/v{step}/{path}")
-        every_price_raised(folder.name, versions, steps[0])
+        if not args.alone:
+            every_price_raised(folder.name, versions, steps[0])
     print()
     print_table(
         ["F1", *scores["freshmap"], "All"],

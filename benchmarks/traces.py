@@ -99,8 +99,8 @@ def replay_freshmap(trace: Trace, max_days: float | None) -> Score:
                 )
                 world.fetch(page, now)
                 results.append(Result(page, "", now, Outcome.NEW))
-            if scheduler.queue_due([site], now) + scheduler.queue_ahead([site], now):
-                taken = "UPDATE url SET priority = NULL WHERE host IS NULL AND priority IS NOT NULL"
+            if scheduler.queue_due(site, now) + scheduler.queue_ahead(site, now):
+                taken = "UPDATE url INDEXED BY url_queue SET priority = NULL WHERE priority > 0"
                 for (page,) in db.rows(f"{taken} RETURNING id"):
                     outcome = Outcome.CONTENT if world.fetch(page, now) else Outcome.UNCHANGED
                     results.append(Result(page, "", now, outcome))

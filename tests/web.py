@@ -53,6 +53,9 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self.send(reply if isinstance(reply, Reply) else Reply(reply))
 
+    def do_POST(self):
+        self.do_GET()
+
     def send(self, reply):
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
         status, headers = reply.status, {"Content-Type": reply.type, **reply.headers}

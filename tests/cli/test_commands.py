@@ -119,8 +119,10 @@ def test_on_a_terminal(site):
     assert max(map(len, plain.splitlines())) <= 70
 
 
-def test_the_demo_shows_its_broken_link_and_leaves_nothing(cli, tmp_path):
+def test_the_demo_shows_its_broken_link_and_one_change_and_leaves_nothing(cli, tmp_path):
     result = cli("demo")
     assert result.code == 0
     assert "/guides/oolong" in result.out
+    assert "Changes: 1 content, 5 template." in result.out
+    assert "[-two-] {+three+}" in result.out
     assert list(tmp_path.iterdir()) == []

@@ -49,6 +49,11 @@ def test_kill_9_at_random_moments_loses_nothing(serve, index, seed):
         assert -signal.SIGKILL in codes
         index.crawl(site.url, max_depth=6)
         assert snapshot(index) == snapshot(unbroken)
+        feeds = [
+            sorted((x.url, x.kind) for x in i.changes() if x.kind != "new")
+            for i in (index, unbroken)
+        ]
+        assert feeds[0] == feeds[1]
         site.pages |= {f"/{n}": links("/", "/new") for n in chance.sample(range(3, 400), 30)}
 
 

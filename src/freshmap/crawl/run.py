@@ -41,11 +41,13 @@ class Run:
 
     def queue_due(self) -> None:
         with self.db.transaction():
-            self.scheduler.queue_due(self.sites, self.controls.clock())
+            for site in self.sites:
+                self.scheduler.queue_due(site, self.controls.clock())
 
     def queue_ahead(self) -> None:
         with self.db.transaction():
-            self.scheduler.queue_ahead(self.sites, self.controls.clock())
+            for site in self.sites:
+                self.scheduler.queue_ahead(site, self.controls.clock())
 
     def survey(self) -> None:
         """Call this with no request under way. It can find more to fetch."""
@@ -177,6 +179,9 @@ def crawl(
                 run.survey()
                 if not run.loop.has_work():
                     break
+        with db.transaction():
+            for site in () if due else run.sites:
+                run.scheduler.stand_down(site)
         if not controls.stop.is_set():
             run.tidy()
         return run.conclude()

@@ -1,11 +1,10 @@
 """Keeping the index's plans: what each visit means for the next, and what is due now."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 from freshmap.crawl.scope import Site
-from freshmap.freshness.schedule import Outcome, Plan, Planner
+from freshmap.freshness.schedule import Lookout, Outcome, Plan, Planner
 from freshmap.freshness.ttl import AdaptiveTTL, TTLPolicy
 from freshmap.index import observations, plans
 from freshmap.index.sqlite import Database
@@ -37,46 +36,43 @@ class Scheduler:
         lookout = observations.load_lookout(self._db, site.id)
         planned = []
         for url_id, url, at, outcome in results:
-            plan, changed = known.get(url_id) or Plan(), outcome is Outcome.CONTENT
-            found_urls = False
+            plan, planner = known.get(url_id) or Plan(), self._planner(site, url)
+            changed, found_urls = outcome is Outcome.CONTENT, False
             if plan.state and outcome in _REVISITS:
-                if plan.is_quiet:
-                    lookout.note(at, changed=changed)
+                if planner.is_quiet(plan):
+                    lookout.note(url_id, at, changed=changed)
                 since = plan.state.fetched_at + 1
                 found_urls = changed and observations.brought_new_urls(self._db, url_id, since)
-            plan = self._planner(site, url).after(plan, url_id, at, outcome, found_urls=found_urls)
-            planned.append((url_id, site.id, plan))
-        plans.save(self._db, planned)
+            planned.append(
+                (url_id, planner.after(plan, url_id, at, outcome, found_urls=found_urls))
+            )
+        plans.save(self._db, site.id, planned)
         observations.save_lookout(self._db, site.id, lookout)
 
     def refit(self, site: Site, now: float) -> None:
         """Bring a site's plans within its bounds, which are new, or the clock has gone back."""
         for batch in plans.of_site(self._db, site.id):
-            plans.save(
-                self._db,
-                [
-                    (url_id, site.id, self._planner(site, url).within_bounds(plan, now))
-                    for url_id, url, plan in batch
-                ],
-            )
+            refitted = [
+                (n, self._planner(site, url).within_bounds(plan, now)) for n, url, plan in batch
+            ]
+            plans.save(self._db, site.id, refitted)
 
-    def queue_due(self, sites: Iterable[Site], now: float) -> int:
-        return plans.queue_due(self._db, [site.id for site in sites], now)
+    def queue_due(self, site: Site, now: float) -> int:
+        return plans.queue_due(self._db, site.id, now)
 
-    def queue_ahead(self, sites: Iterable[Site], now: float) -> int:
-        """Queue pages early on the sites that show signs of a deploy."""
-        queued = 0
-        for site in sites:
-            lookout = observations.load_lookout(self._db, site.id)
-            if lookout.ahead and not plans.has_queued_revisits(self._db, site.id):
-                # No page is fetched twice within the minimum TTL.
-                before = min(lookout.since, now - bounds_of(site.settings).min_ttl)
-                count = plans.queue_ahead(self._db, site.id, now, before, lookout.ahead)
-                queued += count
-                if not count:
-                    lookout.ahead = 0
-                    observations.save_lookout(self._db, site.id, lookout)
-        return queued
+    def queue_ahead(self, site: Site, now: float) -> int:
+        """Queue pages early if the site shows signs of a deploy, once those due are done."""
+        lookout = observations.load_lookout(self._db, site.id)
+        if not lookout.ahead or plans.has_queued_revisits(self._db, site.id):
+            return 0
+        if plans.run_ahead(self._db, site.id, now, lookout.since, lookout.ahead):
+            return self.queue_due(site, now)
+        self.stand_down(site)
+        return 0
+
+    def stand_down(self, site: Site) -> None:
+        """Every page has been seen, so there is nothing to run ahead for."""
+        observations.save_lookout(self._db, site.id, Lookout())
 
     def _planner(self, site: Site, url: str) -> Planner:
         return Planner(bounds_of(site.settings.for_url(url)), self._policy)

@@ -65,6 +65,7 @@ class _Watcher:
         self._surveyed_at, self._survey_cost = self._clock(), 0.0
         self._needs_survey = True
         self._resting: dict[int, float] = {}  # Hosts set aside, and until when.
+        self._troubled: dict[int, str | None] = {}  # What was last said of them.
 
     def step(self, end: float) -> bool:
         """Do what is due, or sleep. Return False if no site has ever answered."""
@@ -117,12 +118,16 @@ class _Watcher:
     def _mind_hosts(self) -> None:
         """Give a host that was set aside a rest, and then a fresh start."""
         loop, now = self._run.loop, self._clock()
+        for host in [host for host in loop.hosts.values() if host.has_served and not host.problem]:
+            self._troubled.pop(host.id, None)
         for host in [host for host in loop.hosts.values() if host.problem and not host.is_busy]:
             if host.id not in self._resting:
                 self._resting[host.id] = max(
                     host.not_before, now + min(self._min_ttl, _LONGEST_REST)
                 )
-                self._listeners.on_notice(f"{host.problem}.")
+                if self._troubled.get(host.id) != host.problem:
+                    self._listeners.on_notice(f"{host.problem}.")
+                self._troubled[host.id] = host.problem
                 with self._run.db.transaction():
                     frontier.note_host(self._run.db, host.id, host.problem, host.not_before)
                     frontier.postpone(self._run.db, host.postponed)

@@ -13,9 +13,9 @@ HISTORY = 10
 _BLOCKED_SECONDS = 86400  # How long robots.txt is trusted.
 _GOLDEN = 0.6180339887498949  # Its multiples spread evenly, however many there are.
 
-PROBE = 3  # Pages fetched early after one surprise.
-WINDOW = 10  # A second surprise within this many quiet pages means a deploy.
-ALL_CLEAR = 30  # Quiet pages in a row, found unchanged, that end the run.
+WINDOW = 20  # Two surprises within this many quiet pages mean a deploy.
+ALL_CLEAR = 50  # Quiet pages in a row, found unchanged, that end the run.
+_ON_TIME = 60  # Seconds late.
 
 
 class Outcome(StrEnum):
@@ -29,26 +29,26 @@ class Outcome(StrEnum):
     BLOCKED = "blocked"
 
 
+Past = tuple[float, str, int | None]
+"""A visit's time, its outcome, and the TTL after it."""
+
+
 @dataclass(slots=True)
 class Plan:
-    """A page's schedule. `history` holds its last visits: time, outcome, and the TTL after."""
+    """A page's schedule. `history` holds its last visits."""
 
     state: TTLState | None = None
     due_at: float = 0.0
+    earliest: float = 0.0  # Running ahead never brings it before this.
     hub: float = 0.0  # How steadily its content brings new URLs, from 0 to 2.
-    history: list[tuple[float, str, int | None]] = field(default_factory=list)
-
-    @property
-    def is_quiet(self) -> bool:
-        """Whether a change would be a surprise. One on a busy front page is not."""
-        return all(outcome != Outcome.CONTENT for _, outcome, _ in self.history[-3:])
+    history: list[Past] = field(default_factory=list)
 
 
 class Planner:
     """Plans visits within one set of bounds, by their own policy or the user's."""
 
     def __init__(self, bounds: AdaptiveTTL, policy: TTLPolicy | None = None) -> None:
-        self.bounds, self._policy = bounds, policy or bounds
+        self.bounds, self._policy = bounds, policy
 
     def after(
         self, plan: Plan, page: int, now: float, outcome: Outcome, *, found_urls: bool = False
@@ -61,15 +61,27 @@ class Planner:
             wait = _BLOCKED_SECONDS
         else:
             if state is None:
-                state = self._policy.first(now)
+                state = (self._policy or self.bounds).first(now)
             else:
-                state = self._policy.next(state, now, outcome is Outcome.CONTENT)
+                state = self._next(state, now, outcome is Outcome.CONTENT, now >= plan.due_at)
             state = TTLState(self.bounds.clamp(state.ttl), now)
             hub = round(hub / 2 + found_urls, 2) if hub > 0.1 else float(found_urls)
             wait = _spread(plan, state.ttl, page * _GOLDEN % 1, now) / (1 + hub)
         history = [*plan.history[1 - HISTORY :], (now, outcome.value, state.ttl if state else None)]
-        wait = min(max(wait, self.bounds.min_ttl), self.bounds.max_ttl)
-        return Plan(state, now + wait, hub, history)
+        return self._plan(state, now, wait, hub, history)
+
+    def _next(self, state: TTLState, now: float, changed: bool, was_due: bool) -> TTLState:
+        if self._policy:
+            return self._policy.next(state, now, changed)
+        # A visit that only spreading made early counts in full, or the spread would come undone.
+        last = TTLState(state.ttl, now - state.ttl) if was_due else state
+        return self.bounds.next(last, now, changed)
+
+    def is_quiet(self, plan: Plan) -> bool:
+        """Tell whether a change would be a surprise. One on a busy front page is not."""
+        changes = sum(outcome == Outcome.CONTENT for _, outcome, _ in plan.history)
+        has_long_ttl = plan.state is not None and plan.state.ttl * 2 >= self.bounds.max_ttl
+        return not changes or (changes <= 2 and has_long_ttl)
 
     def within_bounds(self, plan: Plan, now: float) -> Plan:
         """Refit a plan that was made under other bounds, or before the clock was set back."""
@@ -77,9 +89,16 @@ class Planner:
         state, wait = plan.state, plan.due_at - (plan.history[-1][0] if plan.history else now)
         if state:
             ttl = self.bounds.clamp(state.ttl)
-            state, wait = TTLState(ttl, state.fetched_at), wait * ttl / state.ttl
-        wait = min(max(wait, self.bounds.min_ttl), self.bounds.max_ttl)
-        return Plan(state, last + wait, plan.hub, plan.history)
+            state, wait = TTLState(ttl, min(state.fetched_at, now)), wait * ttl / state.ttl
+        history = [(min(at, now), outcome, ttl) for at, outcome, ttl in plan.history]
+        return self._plan(state, last, wait, plan.hub, history)
+
+    def _plan(
+        self, state: TTLState | None, now: float, wait: float, hub: float, history: list[Past]
+    ) -> Plan:
+        due_at = now + min(max(wait, self.bounds.min_ttl), self.bounds.max_ttl)
+        is_held = history[-1][1] in (Outcome.FAILED, Outcome.BLOCKED)
+        return Plan(state, due_at, due_at if is_held else now + self.bounds.min_ttl, hub, history)
 
     def _back_off(self, plan: Plan, now: float) -> float:
         """Wait twice as long as after the failure before, from the minimum TTL."""
@@ -96,9 +115,9 @@ def _spread(plan: Plan, ttl: int, phase: float, now: float) -> float:
     before, early = plan.state.ttl, plan.due_at - now
     if early > 0:  # Visited ahead of its turn, it keeps its place.
         return min(early, before) * ttl / before
-    if -early > before / 2:  # After a long stop, all pages are visited together.
-        return ttl * (1 - phase)
-    return ttl - phase * max(ttl - before, 0)
+    wait = ttl - phase * max(ttl - before, 0)
+    # Pages that are visited together, after a stop or in a run ahead, go back to their places.
+    return wait if -early < min(_ON_TIME, before / 2) else (wait + early) % ttl or ttl
 
 
 @dataclass(slots=True)
@@ -106,15 +125,15 @@ class Lookout:
     """Watches one site's quiet pages for signs of a deploy."""
 
     calm: int = WINDOW  # Quiet pages found unchanged since the last surprise.
+    surprised_by: int | None = None
     ahead: int = 0  # Pages still to fetch ahead of their turn.
     since: float = 0.0  # Only pages last fetched before this can tell more.
 
-    def note(self, now: float, *, changed: bool) -> None:
+    def note(self, page: int, now: float, *, changed: bool) -> None:
         """Hear of a visit to a quiet page."""
         if not changed:
             self.calm, self.ahead = self.calm + 1, max(self.ahead - 1, 0)
             return
-        if not self.ahead:
-            self.since = now
-        is_deploy = self.calm < WINDOW or self.ahead > 0
-        self.calm, self.ahead = 0, ALL_CLEAR if is_deploy else PROBE
+        if self.ahead or (self.calm < WINDOW and page != self.surprised_by):
+            self.since, self.ahead = self.since if self.ahead else now, ALL_CLEAR
+        self.calm, self.surprised_by = 0, page

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from freshmap import urls
 from freshmap.index.links import drop_page
+from freshmap.index.sites import MOVE_PLANS
 from freshmap.index.sqlite import Database
 from freshmap.messages import Judge, Role, Verdict
 
@@ -57,7 +58,7 @@ class Catalog:
                     self._apply(last, url, verdict, role, depth)
                 elif verdict.site != site:
                     self._db.execute("UPDATE url SET site = ? WHERE id = ?", (verdict.site, last))
-                    self._db.execute("UPDATE plan SET site = ? WHERE url = ?", (verdict.site, last))
+                    self._db.execute(f"{MOVE_PLANS} WHERE url = ?2", (verdict.site, last))
                 else:
                     continue
                 self._db.execute(

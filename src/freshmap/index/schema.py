@@ -8,6 +8,7 @@ from freshmap.messages import LINKS_OF_AN_ELEMENT, MAX_REDIRECTS
 APPLICATION_ID = 0x46524D50  # "FRMP"
 FORMAT_VERSION = 1
 HALF_FRESH_SECONDS = 7 * 86400
+DUE_AT = "max(plan.due_at - site.lead, plan.earliest)"
 _SQL_NOW = "strftime('%s', 'now')"
 
 _TABLES = """
@@ -17,6 +18,7 @@ CREATE TABLE site (
     record TEXT NOT NULL,               -- JSON: see index.sites.SiteRecord.
     slots TEXT,                         -- JSON: see freshness.evidence.
     lookout TEXT,                       -- JSON: see freshness.schedule.Lookout.
+    lead REAL NOT NULL DEFAULT 0,       -- See index.plans.
     pass_open INTEGER NOT NULL DEFAULT 0,   -- A pass was begun and not finished.
     dirty INTEGER NOT NULL DEFAULT 0,       -- Its graph changed since the last survey.
     unranked INTEGER NOT NULL DEFAULT 0     -- And since it was last ranked.
@@ -121,7 +123,8 @@ CREATE TABLE plan (
     ttl INTEGER,
     planned_at REAL,
     visited_at REAL NOT NULL,
-    due_at REAL NOT NULL,
+    due_at REAL NOT NULL,               -- By its site's clock.
+    earliest REAL NOT NULL,
     hub REAL NOT NULL,
     history TEXT NOT NULL
 );
@@ -193,7 +196,7 @@ def url_columns(now: str) -> str:
     {iso("u.fetched_at")} AS fetched_at,
     {iso("u.changed_at")} AS changed_at,
     {iso("u.failing_since")} AS failing_since,
-    plan.ttl, {iso("plan.due_at")} AS due_at,
+    plan.ttl, {iso(DUE_AT)} AS due_at,
     CASE WHEN u.state = 'ok' THEN 1 / (1 + {age} / {HALF_FRESH_SECONDS}.0) END AS freshness,
     rank.rank, rank.content_rank,
     p.size, u.response_time, p.canonical, p.noindex, p.description, p.h1,

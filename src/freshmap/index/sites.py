@@ -8,6 +8,10 @@ from freshmap.index.sqlite import Database
 from freshmap.settings import Memory
 
 _RUNS_KEPT = 100
+MOVE_PLANS = """
+    UPDATE plan SET site = ?1, due_at = due_at + coalesce((SELECT lead FROM site WHERE id = ?1), 0)
+        - coalesce((SELECT lead FROM site WHERE id = plan.site), 0)
+"""
 
 
 @dataclass
@@ -64,7 +68,7 @@ def save(
 def remove(db: Database, site: int, heir: int | None = None) -> None:
     """Hand a site's URLs to another, or else to none, so that the next survey sweeps them up."""
     db.execute("UPDATE url SET site = ? WHERE site = ?", (heir, site))
-    db.execute("UPDATE plan SET site = ? WHERE site = ?", (heir, site))
+    db.execute(f"{MOVE_PLANS} WHERE site = ?2", (heir, site))
     db.execute("DELETE FROM site WHERE id = ?", (site,))
     db.execute("UPDATE site SET dirty = 1")
 

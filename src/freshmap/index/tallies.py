@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from freshmap.index.listings import builder, site_id
-from freshmap.index.schema import iso, landing
+from freshmap.index.schema import DUE_AT, iso, landing
 from freshmap.index.sqlite import Database
 from freshmap.messages import Role
 from freshmap.records import ChangeKind, LastCrawl, State, Status
@@ -29,8 +29,8 @@ def status(db: Database, now: float, site: str | None = None) -> Status:
         )
         names = db.rows("SELECT url FROM site WHERE ?1 IS NULL OR id = ?1 ORDER BY url", chosen)
         [(due, next_due)] = db.rows(
-            f"SELECT count(*) FILTER (WHERE due_at <= ?2), {iso('min(due_at)')} FROM plan"
-            " WHERE ?1 IS NULL OR site = ?1",
+            f"SELECT count(*) FILTER (WHERE {DUE_AT} <= ?2), {iso(f'min({DUE_AT})')}"
+            " FROM plan JOIN site ON site.id = plan.site WHERE ?1 IS NULL OR site.id = ?1",
             (*chosen, now),
         )
         runs = db.rows(
