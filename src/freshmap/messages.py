@@ -68,7 +68,7 @@ class Parsed:
     method: int = 0  # See parse.page.method_digest.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Block:
     """A run of text, with the addresses of its links and of its images and other embeds."""
 

@@ -56,9 +56,9 @@ def classify(
     old_titles = [comparison.titles[0] for _, comparison in compared]
     titles = Titles([*observations.titles(db, site.id, _SAMPLE), *old_titles])
     for page, comparison in compared:
-        hunks = content_changes(comparison, page.id, now, evidence, titles)
+        hunks, blocks = content_changes(comparison, page.id, now, evidence, titles)
         outcome = Outcome.CONTENT if hunks else Outcome.TEMPLATE
-        findings[page.id] = Finding(outcome, tuple(edits(hunks, comparison.new)))
+        findings[page.id] = Finding(outcome, tuple(edits(hunks, blocks)))
     return findings
 
 

@@ -172,13 +172,15 @@ def crawl(
         while True:
             if run.loop.has_work():
                 run.loop.drain()
+            if not due:
+                run.survey()  # A new theme's template is learnt before its pages are judged.
             run.settle()
             if due and run.loop.budget:
                 run.queue_ahead()
-            if not run.loop.has_work():
+            if due and not run.loop.has_work():
                 run.survey()
-                if not run.loop.has_work():
-                    break
+            if not run.loop.has_work():
+                break
         with db.transaction():
             for site in () if due else run.sites:
                 run.scheduler.stand_down(site)

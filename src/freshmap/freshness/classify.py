@@ -19,50 +19,87 @@ _DATA_TAGS = {"td", "th", "dd", "dt", "pre", "h1"}
 
 def content_changes(
     comparison: Comparison, page: int, now: float, evidence: Evidence, titles: Titles
-) -> list[Hunk]:
-    """Return the hunks that are content. A changed title comes first, at -1."""
+) -> tuple[list[Hunk], list[Block]]:
+    """Return the hunks that are content, and the blocks that they lie among. A title is at -1."""
+    noise = _Noise(comparison, page, now, evidence).blocks()
+    # Aligned afresh, an advert that moved no longer makes a paragraph seem to have.
+    comparison = comparison.without(noise) if noise else comparison
     hunks = comparison.hunks
     if comparison.is_new_theme:
         hunks = list(filter(None, map(_NewTheme(comparison).authored_part, hunks)))
-    authored = _authored_slots(comparison)
-    hunks = [hunk for hunk in hunks if not _is_noise(hunk, page, now, evidence, authored)]
     old, new = comparison.titles
     if titles.differ(old, new, is_new_theme=comparison.is_new_theme):
         hunks.insert(0, Hunk([Block(old, tag="title")], [Block(new, tag="title")], -1))
-    return hunks
+    return hunks, comparison.new
 
 
-def _is_noise(hunk: Hunk, page: int, now: float, evidence: Evidence, authored: set[str]) -> bool:
+class _Noise:
     """Noise comes and goes across the site. So does a bulk edit, but that is each page's own."""
-    if parameters := changed_parameters(hunk):
-        return all(evidence.is_restless(name, now) for name in parameters)
-    blocks = hunk.blocks
-    if not all(evidence.is_restless(b.slot, now) for b in blocks):
-        return False
-    texts_differ = [b.text for b in hunk.old] != [b.text for b in hunk.new]
-    is_authored = any(block.slot in authored for block in blocks)
-    if texts_differ and _are_links(blocks) and not is_authored:  # Related items, or adverts.
-        return True
-    if any(
-        is_offer(b.text) or b.tag in _DATA_TAGS or (is_authored and _is_prose(b)) for b in blocks
-    ):
-        return False
-    # Most edits land among the paragraphs, so there a wording or two in common means nothing.
-    least = _MOST_PAGES if is_authored else 0
-    return any(
-        side and all(evidence.share_with(block, page) > least for block in side)
-        for side in (hunk.old, hunk.new)
-    )
+
+    def __init__(self, comparison: Comparison, page: int, now: float, evidence: Evidence) -> None:
+        self._comparison, self._page, self._now, self._evidence = comparison, page, now, evidence
+        self._authored = _authored_slots(comparison)
+
+    def blocks(self) -> set[Block]:
+        noise: set[Block] = set()
+        for hunk in self._comparison.hunks:
+            if self._is_parameters(hunk) or self._is_teasers(hunk):
+                noise.update(hunk.blocks)
+                continue
+            for slot in {block.slot for block in hunk.blocks}:
+                sides = [[b for b in side if b.slot == slot] for side in (hunk.old, hunk.new)]
+                if all(map(self._may_be_noise, sides[0] + sides[1])) and any(
+                    map(self._are_shared, sides)
+                ):
+                    noise.update(*sides)
+        for old, place in self._comparison.kept:
+            if (
+                old.slot not in self._authored
+                and self._may_be_noise(old)
+                and self._are_shared([old])
+            ):
+                noise.update((old, self._comparison.new[place]))
+        return noise
+
+    def _is_restless(self, slot: str) -> bool:
+        return self._evidence.is_restless(slot, self._now)
+
+    def _is_parameters(self, hunk: Hunk) -> bool:
+        names = changed_parameters(hunk)
+        return bool(names) and all(map(self._is_restless, names))
+
+    def _is_teasers(self, hunk: Hunk) -> bool:
+        """Tell related items and adverts, which may well have prices of their own."""
+        return (
+            all(self._is_restless(b.slot) and b.slot not in self._authored for b in hunk.blocks)
+            and [b.text for b in hunk.old] != [b.text for b in hunk.new]
+            and _are_links(hunk.blocks)
+        )
+
+    def _may_be_noise(self, block: Block) -> bool:
+        is_own_prose = block.slot in self._authored and _is_prose(block)
+        is_data = block.tag in _DATA_TAGS or is_offer(block.text)
+        return self._is_restless(block.slot) and not is_own_prose and not is_data
+
+    def _are_shared(self, blocks: list[Block]) -> bool:
+        # Most edits land among the paragraphs, so there a wording or two in common means nothing.
+        least = _MOST_PAGES if blocks and blocks[0].slot in self._authored else 0
+        return bool(blocks) and all(
+            self._evidence.share_with(b, self._page) > least for b in blocks
+        )
 
 
 def _authored_slots(comparison: Comparison) -> set[str]:
     """Return the slots that the page is for: those of its prose, or of most of its text."""
-    sizes: Counter[str] = Counter()
-    for block in (*comparison.old, *comparison.new):
-        sizes[block.slot] += len(block.text)
-    least = min(max(sizes.values(), default=0), _BULK * sizes.total())
     prose = Counter(block.slot for block, _ in comparison.kept if _is_prose(block))
-    return {slot for slot, size in sizes.items() if size >= least or prose[slot] > 1}
+    authored = {slot for slot, count in prose.items() if count > 1}
+    for side in comparison.old, comparison.new:
+        sizes: Counter[str] = Counter()
+        for block in side:
+            sizes[block.slot] += len(block.text)
+        least = min(max(sizes.values(), default=0), _BULK * sizes.total())
+        authored.update(slot for slot, size in sizes.items() if size >= least)
+    return authored
 
 
 def _are_links(blocks: list[Block]) -> bool:
@@ -129,4 +166,7 @@ def _is_edit(one: Block, other: Block) -> bool:
         return False
     if one.text == other.text:
         return len(one.links) == len(other.links) and len(one.embeds) == len(other.embeds)
-    return one.links == other.links and SequenceMatcher(None, one.text, other.text).ratio() > 0.6
+    if one.links != other.links:
+        return False
+    is_headline = bool(one.links) and min(len(one.text), len(other.text)) > 20
+    return is_headline or SequenceMatcher(None, one.text, other.text).ratio() > 0.6

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from freshmap.freshness.noise import without_noise
+from freshmap.freshness.noise import without_adverts, without_noise
 from freshmap.messages import Block, Reading
 
 _MOST_PAIRS = 4_000_000  # Past this, exact matching could take minutes.
@@ -34,21 +34,30 @@ class Comparison:
     hunks: list[Hunk]
     is_new_theme: bool
 
+    def without(self, noise: set[Block]) -> "Comparison":
+        old, new = ([b for b in side if b not in noise] for side in (self.old, self.new))
+        return Comparison(self.titles, old, new, *_match(old, new), self.is_new_theme)
+
 
 def compare(old: Reading, new: Reading, ignored: Sequence[re.Pattern[str]] = ()) -> Comparison:
     """Both versions must have been read under the same selectors."""
     before, after = _content(old, new, ignored), _content(new, old, ignored)
-    kept: list[tuple[Block, int]] = []
-    hunks = []
-    for is_same, olds, news in align([b.key for b in before], [b.key for b in after]):
-        if is_same:
-            kept += zip(before[olds], range(news.start, news.stop), strict=True)
-        elif _flowing(before[olds]) != _flowing(after[news]):
-            hunks.append(Hunk(before[olds], after[news], news.start))
+    kept, hunks = _match(before, after)
     moved = sum(block.slot != after[place].slot for block, place in kept)
     is_new_theme = moved * 2 > len(kept) or _frames_differ(old, new)
     titles = [without_noise(Block(page.title), ignored).text for page in (old, new)]
     return Comparison((titles[0], titles[1]), before, after, kept, hunks, is_new_theme)
+
+
+def _match(old: list[Block], new: list[Block]) -> tuple[list[tuple[Block, int]], list[Hunk]]:
+    kept: list[tuple[Block, int]] = []
+    hunks = []
+    for is_same, olds, news in align([b.key for b in old], [b.key for b in new]):
+        if is_same:
+            kept += zip(old[olds], range(news.start, news.stop), strict=True)
+        elif _flowing(old[olds]) != _flowing(new[news]):
+            hunks.append(Hunk(old[olds], new[news], news.start))
+    return kept, hunks
 
 
 def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[bool, slice, slice]]:
@@ -75,7 +84,7 @@ def _content(page: Reading, other: Reading, ignored: Sequence[re.Pattern[str]]) 
         for reading in (page, other)
     )
     crossed = (theirs - ours).keys() - {block.key for block in other.blocks if block.is_content}
-    blocks = (b for b in page.blocks if b.is_content and b.key not in crossed)
+    blocks = (b for b in without_adverts(page.blocks) if b.is_content and b.key not in crossed)
     return [b for b in (without_noise(block, ignored) for block in blocks) if b.text or b.embeds]
 
 

@@ -37,9 +37,8 @@ class Evidence:
         for hunk in comparison.hunks:
             if names := changed_parameters(hunk):
                 wordings |= {name: set() for name in names}
-            else:
-                for block in hunk.blocks:
-                    wordings[block.slot].add(_wording(block))
+            for block in hunk.blocks:
+                wordings[block.slot].add(_wording(block))
         for name, hashes in wordings.items():
             slot = self.slots[name] = self.slots.pop(name, Slot())
             others = [change for change in slot.changes if change[0] != page]
@@ -78,7 +77,8 @@ class Evidence:
 
 
 def _wording(block: Block) -> int:
-    text = without_numbers(block.text) or " ".join(block.embeds)
+    label, colon, _ = block.text[:30].partition(": ")  # `Online now: …` is one wording.
+    text = without_numbers(label if colon else block.text) or " ".join(block.embeds)
     return crc32(text.encode(errors="replace"))
 
 

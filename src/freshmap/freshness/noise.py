@@ -23,6 +23,7 @@ _SELF_CHANGING = re.compile(
             r"\b(?:about |over |less than )?(?:\d+|an?|one|a few) ?"
             r"(?:[smhdw]|sec|min|hr|second|minute|hour|day|week|month|year)s? ago\b",
             r"\b(?:just now|moments ago)\b",
+            rf"\b(?:it is (?:currently|now)|the time (?:now )?is|current time:?) {_MOMENT}",
             r"\b(?:(?<=posted )|(?<=updated )|(?<=bought )|(?<=edited ))(?:yesterday|today)\b",
             rf"\b{_NUMBER} (?:page ?)?(?:{_COUNTED})\b",
             rf"\b(?:{_COUNTED}):? {_NUMBER}(?!\w)",
@@ -46,6 +47,13 @@ _NEVER_CONTENT = re.compile(
     re.IGNORECASE,
 )
 _VERSIONS_AN_IMAGE = re.compile(r"v|ver|version|rev|t|ts|time|timestamp|h|hash|build|sig|itok")
+_MAY_HOLD_A_TOKEN = re.compile(r"[a-z]|sid|sess|session|ver|rev|ts|time|hash|sig|rand|rnd")
+_ADVERT_LABEL = re.compile(
+    r"\W*(?:ads?|advert(?:isement|ising)?|sponsored(?: content| links?)?|promoted|anzeige|werbung"
+    r"|publicité|publicidade?|pubblicità|advertentie|реклама|広告|广告)\W*",
+    re.IGNORECASE,
+)
+_LONGEST_ADVERT = 4  # Blocks.
 _TOKEN_VALUE = re.compile(r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{6,}|\d{10,13}")
 _ASSET_HASH = re.compile(r"(?<=[^/])[.-](?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}(?=\.\w+$)")
 
@@ -63,6 +71,23 @@ def without_noise(block: Block, ignored: Sequence[re.Pattern[str]]) -> Block:
     return block if is_same else replace(block, text=text, links=links, embeds=embeds)
 
 
+def without_adverts(blocks: list[Block]) -> list[Block]:
+    """Drop the small boxes that call themselves adverts, as the law often has them do."""
+    dropped: set[Block] = set()
+    for place, label in enumerate(blocks):
+        if (
+            len(label.text) < 25
+            and label.tag in ("div", "aside")
+            and _ADVERT_LABEL.fullmatch(label.text)
+        ):
+            following = blocks[place : place + _LONGEST_ADVERT + 1]
+            outside = (
+                n for n, b in enumerate(following[1:], 1) if not b.slot.startswith(f"{label.slot}/")
+            )
+            dropped.update(following[: next(outside, 1)])
+    return [block for block in blocks if block not in dropped]
+
+
 def _steady_address(url: str, *, is_image: bool) -> str:
     """Judge the parameters one by one: on an image `?v=` is noise, and `?file=` never is."""
     if "/cdn-cgi/l/email-protection" in url:  # Enciphered afresh for each request.
@@ -71,10 +96,11 @@ def _steady_address(url: str, *, is_image: bool) -> str:
     kept = []
     for pair in filter(None, query.split("&")):
         name, has_value, value = pair.partition("=")
-        is_version = _VERSIONS_AN_IMAGE.fullmatch(name) and (
-            is_image or _TOKEN_VALUE.fullmatch(value)
-        )
-        if not (is_version or _NEVER_CONTENT.fullmatch(name) or (is_image and not has_value)):
+        is_version = is_image and _VERSIONS_AN_IMAGE.fullmatch(name)
+        is_token = _MAY_HOLD_A_TOKEN.fullmatch(name) and _TOKEN_VALUE.fullmatch(value)
+        if not (
+            is_version or is_token or _NEVER_CONTENT.fullmatch(name) or (is_image and not has_value)
+        ):
             kept.append(pair)
     path = _ASSET_HASH.sub("", path) if is_image else path
     return f"{path}?{'&'.join(kept)}" if kept else path
