@@ -65,7 +65,13 @@ def id_hint(name: str) -> Hint:
 
 
 def _split(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name[:80])]
+    """Split a name into words. A hash such as `3ad4f1` is none."""
+    parts = (
+        part
+        for part in re.split("[-_]", name[:80])
+        if not re.search(r"\d[A-Za-z]|^[a-f]+\d{3}", part)
+    )
+    return [word.lower() for part in parts for word in _WORD.findall(part) if len(word) > 1]
 
 
 def _hint(words: list[str]) -> Hint:
