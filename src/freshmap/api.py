@@ -87,7 +87,7 @@ class Index:
         """
         from freshmap.crawl import loop, run
 
-        typed, sources = _typed(urls), _gather(settings)
+        typed, sources = _typed(urls), _gather(settings, policy)
         controls = loop.Controls(self._clock, stop or Event(), progress, policy)
         with crawling(self.path, "create" if typed else "write") as db:
             return run.crawl(db, typed, sources, controls, due=due)
@@ -106,7 +106,7 @@ class Index:
         """Fetch each URL when it falls due, until `stop` is set or `duration` has passed."""
         from freshmap.crawl import loop, watch
 
-        typed, sources, seconds = _typed(urls), _gather(settings), _seconds(duration)
+        typed, sources, seconds = _typed(urls), _gather(settings, policy), _seconds(duration)
         listeners = watch.Listeners(on_change, on_notice, _webhook(webhook))
         controls = loop.Controls(self._clock, stop or Event(), None, policy)
         with crawling(self.path, "create" if typed else "write") as db:
@@ -239,8 +239,10 @@ def _typed(urls: Iterable[str | Iterable[str]]) -> list[str]:
     return list(map(_urls.from_argument, flat))
 
 
-def _gather(settings: dict[str, Any]) -> Sources:
+def _gather(settings: dict[str, Any], policy: TTLPolicy | None) -> Sources:
     """Refuse bounds that contradict each other before any index is made."""
+    if isinstance(policy, AdaptiveTTL):
+        settings = {"min_ttl": policy.min_ttl, "max_ttl": policy.max_ttl} | settings
     sources = Sources.gather(settings)
     for variant in sources.settings().variants():
         AdaptiveTTL(variant.min_ttl, variant.initial_ttl, variant.max_ttl)

@@ -222,6 +222,7 @@ def test_one_off_urls_are_dropped_in_the_end(serve, index, clock):
         clock.now += 100 * 86400
         summary = index.crawl(site.url)
     assert summary.ok == 3
+    assert len(list(index.changes(kind="gone"))) == 4
 
 
 @pytest.mark.parametrize("password", ["sek@ret", "sek ret"])

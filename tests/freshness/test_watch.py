@@ -123,7 +123,7 @@ def test_watch_outlasts_an_outage(serve, index, clock):
     )
     assert [change.kind for change in index.changes()] == ["new", "content"]
     assert "robots.txt failed" in notices[0]
-    assert len(notices) == 1
+    assert notices[1:] == [f"{site.origin} answers again."]
     assert summary.complete
 
 
@@ -179,3 +179,15 @@ def test_the_command_logs_each_change_and_stops_on_a_signal(serve, index, number
         assert process.wait() == code
     assert lines == [["new", site.url], ["content", site.url]]
     assert index.status().last_crawl.finished_at
+
+
+def test_an_adaptive_policy_brings_its_bounds(serve, index):
+    site = serve({"/": "home"})
+    index.crawl(site.url, policy=freshmap.AdaptiveTTL(1, 4, 16))
+    assert index.show(site.url).ttl == 4
+
+
+def test_watch_names_a_start_that_fails_beside_one_that_works(serve, index):
+    good, bad, notices = serve({"/": "home"}), serve({}), []
+    index.watch(good.url, bad.url, duration="2d", on_notice=notices.append)
+    assert [notice.split()[0] for notice in notices] == [bad.url]

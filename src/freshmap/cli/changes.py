@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections import deque
 
 import freshmap
 from freshmap.cli.arguments import (
@@ -88,11 +89,13 @@ def watch(args: Namespace) -> int:
 def changes(args: Namespace) -> None:
     kinds = [kind for given in args.kind or () for kind in given.split(",")]
     index = freshmap.open(args.index)
-    rows = index.changes(
-        after=args.after, since=args.since, kind=kinds, site=args.site, limit=args.limit
-    )
-    if args.format == "atom":
-        write_atom(index.status(site=args.site), rows)
+    chosen = {"after": args.after, "since": args.since, "kind": kinds, "site": args.site}
+    rows = index.changes(**chosen, limit=args.limit)
+    if args.format == "atom":  # A feed reader wants the latest, where a cursor wants the next.
+        latest = (
+            rows if args.limit is None else deque(index.changes(**chosen), min(args.limit, 10**9))
+        )
+        write_atom(index.status(site=args.site), latest)
     else:
         write_records(args, freshmap.Change, rows, ("id", "at", "kind", "url", "to"), "No changes.")
 

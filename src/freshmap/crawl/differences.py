@@ -52,7 +52,7 @@ def classify(
     def fetched_since(moment: float, or_run: bool) -> int:
         return len(times) - bisect_left(times, min(moment, run_began) if or_run else moment)
 
-    evidence.weigh(now, len(times), fetched_since)
+    evidence.weigh(now, fetched_since)
     old_titles = [comparison.titles[0] for _, comparison in compared]
     titles = Titles([*observations.titles(db, site.id, _SAMPLE), *old_titles])
     for page, comparison in compared:

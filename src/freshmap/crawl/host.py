@@ -234,7 +234,7 @@ class Host:
             self._set_aside(_robots_problem(response))
 
     def _set_aside(self, problem: str) -> None:
-        self.problem = f"{self.origin} was left for a later run, as {problem}"
+        self.problem = problem
         self.waiting.clear()
         self._retries.clear()
 

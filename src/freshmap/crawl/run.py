@@ -73,7 +73,11 @@ class Run:
     def conclude(self, *, must_succeed: bool = True) -> Summary:
         """Raise CrawlError if every start URL failed, unless the run was stopped."""
         db, roster, hosts = self.db, self.roster, self.loop.hosts.values()
-        problems = {host.origin: host.problem for host in hosts if host.problem}
+        problems = {
+            host.origin: f"{host.origin} was left for a later run, as {host.problem}"
+            for host in hosts
+            if host.problem
+        }
         down = {host.origin: problems[host.origin] for host in hosts if host.has_failed}
         is_stopped = self.controls.stop.is_set()
         failures = {} if is_stopped else report.failed_starts(db, roster, down)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+from freshmap.crawl import report
 from freshmap.crawl.loop import Controls
 from freshmap.crawl.run import Run, begin
 from freshmap.crawl.scheduler import bounds_of
@@ -65,7 +66,8 @@ class _Watcher:
         self._surveyed_at, self._survey_cost = self._clock(), 0.0
         self._needs_survey = True
         self._resting: dict[int, float] = {}  # Hosts set aside, and until when.
-        self._troubled: dict[int, str | None] = {}  # What was last said of them.
+        self._troubled: set[int] = set()  # Those whose trouble has been told.
+        self._has_checked_starts = False
 
     def step(self, end: float) -> bool:
         """Do what is due, or sleep. Return False if no site has ever answered."""
@@ -86,7 +88,7 @@ class _Watcher:
                     self._survey()
         elif self._needs_survey and self._until_survey() <= 0:
             self._survey()
-        elif all(site.record.phase != "landed" for site in run.sites):
+        elif not self._has_landed():
             return False
         else:
             self._sleep(end)
@@ -100,6 +102,9 @@ class _Watcher:
         if self.webhook:
             self.webhook.wake()
 
+    def _has_landed(self) -> bool:
+        return any(site.record.phase == "landed" for site in self._run.sites)
+
     def _since_survey(self) -> float:
         return abs(self._clock() - self._surveyed_at)
 
@@ -112,6 +117,13 @@ class _Watcher:
         self._run.tidy()
         self._surveyed_at, self._survey_cost = self._clock(), time.monotonic() - began
         self._needs_survey = False
+        if self._has_landed() and not self._has_checked_starts:
+            self._has_checked_starts = True
+            db, roster = self._run.db, self._run.roster
+            roster.notices += [
+                *report.failed_starts(db, roster, {}).values(),
+                *report.advice(db, roster),
+            ]
         while self._run.roster.notices:
             self._listeners.on_notice(self._run.roster.notices.pop(0))
 
@@ -119,15 +131,19 @@ class _Watcher:
         """Give a host that was set aside a rest, and then a fresh start."""
         loop, now = self._run.loop, self._clock()
         for host in [host for host in loop.hosts.values() if host.has_served and not host.problem]:
-            self._troubled.pop(host.id, None)
+            if host.id in self._troubled:
+                self._troubled.remove(host.id)
+                self._listeners.on_notice(f"{host.origin} answers again.")
         for host in [host for host in loop.hosts.values() if host.problem and not host.is_busy]:
             if host.id not in self._resting:
                 self._resting[host.id] = max(
                     host.not_before, now + min(self._min_ttl, _LONGEST_REST)
                 )
-                if self._troubled.get(host.id) != host.problem:
-                    self._listeners.on_notice(f"{host.problem}.")
-                self._troubled[host.id] = host.problem
+                if host.id not in self._troubled and self._has_landed():
+                    self._listeners.on_notice(
+                        f"{host.origin} is left alone for now, as {host.problem}."
+                    )
+                self._troubled.add(host.id)
                 with self._run.db.transaction():
                     frontier.note_host(self._run.db, host.id, host.problem, host.not_before)
                     frontier.postpone(self._run.db, host.postponed)

@@ -12,7 +12,8 @@ from freshmap.parse.text import is_offer
 
 _PROSE_WORDS = 9
 _MOSTLY_LINKS = 0.3
-_BULK = 0.4
+_BULK = 0.4  # Of a page's text.
+_SLIGHT = 0.1
 _MOST_PAGES = 0.6
 _DATA_TAGS = {"td", "th", "dd", "dt", "pre", "h1"}
 
@@ -39,6 +40,7 @@ class _Noise:
     def __init__(self, comparison: Comparison, page: int, now: float, evidence: Evidence) -> None:
         self._comparison, self._page, self._now, self._evidence = comparison, page, now, evidence
         self._authored = _authored_slots(comparison)
+        self._size = sum(len(block.text) for block in comparison.new)
 
     def blocks(self) -> set[Block]:
         noise: set[Block] = set()
@@ -47,18 +49,20 @@ class _Noise:
                 noise.update(hunk.blocks)
                 continue
             for slot in {block.slot for block in hunk.blocks}:
-                sides = [[b for b in side if b.slot == slot] for side in (hunk.old, hunk.new)]
-                if all(map(self._may_be_noise, sides[0] + sides[1])) and any(
-                    map(self._are_shared, sides)
-                ):
-                    noise.update(*sides)
-        for old, place in self._comparison.kept:
+                old, new = ([b for b in side if b.slot == slot] for side in (hunk.old, hunk.new))
+                # A known advert may give way to a new one, but new plain text is the author's.
+                is_known = self._are_shared(new or old) or (
+                    _are_links(new) and self._are_shared(old)
+                )
+                if is_known and all(map(self._may_be_noise, old + new)):
+                    noise.update(old, new)
+        for kept, place in self._comparison.kept:
             if (
-                old.slot not in self._authored
-                and self._may_be_noise(old)
-                and self._are_shared([old])
+                kept.slot not in self._authored
+                and self._may_be_noise(kept)
+                and self._are_shared([kept])
             ):
-                noise.update((old, self._comparison.new[place]))
+                noise.update((kept, self._comparison.new[place]))
         return noise
 
     def _is_restless(self, slot: str) -> bool:
@@ -72,12 +76,14 @@ class _Noise:
         """Tell related items and adverts, which may well have prices of their own."""
         return (
             all(self._is_restless(b.slot) and b.slot not in self._authored for b in hunk.blocks)
+            and bool(hunk.old and hunk.new)  # They take turns. A list that grows is the author's.
             and [b.text for b in hunk.old] != [b.text for b in hunk.new]
             and _are_links(hunk.blocks)
         )
 
     def _may_be_noise(self, block: Block) -> bool:
-        is_own_prose = block.slot in self._authored and _is_prose(block)
+        is_slight = not _is_prose(block) and len(block.text) < _SLIGHT * self._size
+        is_own_prose = block.slot in self._authored and not is_slight
         is_data = block.tag in _DATA_TAGS or is_offer(block.text)
         return self._is_restless(block.slot) and not is_own_prose and not is_data
 
@@ -120,6 +126,10 @@ class _NewTheme:
         title, new = comparison.titles[1], comparison.new
         self._keys = [Counter(b.key for b in side) for side in (comparison.old, new)]
         self._texts = [Counter(b.text for b in side) for side in (comparison.old, new)]
+        self._by_links = [
+            {b.links: b for b in side if b.links and b.key not in others}
+            for side, others in ((comparison.old, self._keys[1]), (new, self._keys[0]))
+        ]
         orders = [
             [b.key for b in side if _is_prose(b) and self._keys[0][b.key] == self._keys[1][b.key]]
             for side in (comparison.old, new)

@@ -4,12 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
 from freshmap.freshness.noise import without_adverts, without_noise
 from freshmap.messages import Block, Reading
 
-_MOST_PAIRS = 4_000_000  # Past this, exact matching could take minutes.
+_MOST_PAIRS = 10**9  # Matching takes a bit of memory for each. Past this, all is one difference.
 
 
 @dataclass(slots=True)
@@ -67,14 +66,24 @@ def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[bo
     tail = next((n for n in range(most - head) if old[-1 - n] != new[-1 - n]), most - head)
     old_end, new_end = len(old) - tail, len(new) - tail
     yield True, slice(0, head), slice(0, head)
-    pairs = (old_end - head) * (new_end - head)
-    if pairs > 100 * _MOST_PAIRS:
-        yield False, slice(head, old_end), slice(head, new_end)
-    else:
-        matcher = SequenceMatcher(None, old[head:old_end], new[head:new_end], pairs > _MOST_PAIRS)
-        for kind, a, b, c, d in matcher.get_opcodes():
-            yield kind == "equal", slice(head + a, head + b), slice(head + c, head + d)
+    done_old = done_new = head
+    for a, b, size in _common_runs(old[head:old_end], new[head:new_end]):
+        if (head + a, head + b) != (done_old, done_new):
+            yield False, slice(done_old, head + a), slice(done_new, head + b)
+        done_old, done_new = head + a + size, head + b + size
+        yield True, slice(head + a, done_old), slice(head + b, done_new)
     yield True, slice(old_end, len(old)), slice(new_end, len(new))
+
+
+def _common_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int, int]]:
+    """Return where each common run starts on both sides, and its size. The last is empty."""
+    if not 0 < len(old) * len(new) <= _MOST_PAIRS:
+        return [(len(old), len(new), 0)]
+    from rapidfuzz.distance import Indel  # Unlike difflib, it stays fast on repeated items.
+
+    numbers: dict[Hashable, int] = {}
+    sides = ([numbers.setdefault(item, len(numbers)) for item in side] for side in (old, new))
+    return [(run.a, run.b, run.size) for run in Indel.editops(*sides).as_matching_blocks()]
 
 
 def _content(page: Reading, other: Reading, ignored: Sequence[re.Pattern[str]]) -> list[Block]:

@@ -48,17 +48,16 @@ class Evidence:
             ]
             self._touched.add(name)
 
-    def weigh(self, now: float, pages: int, fetched_since: Callable[[float, bool], int]) -> None:
+    def weigh(self, now: float, fetched_since: Callable[[float, bool], int]) -> None:
         """Mark the slots that changed on a good share of the pages that were fetched meanwhile.
 
         `fetched_since` counts the site's pages fetched since a time, or, if its second argument is
         true, since the start of the run if that is earlier.
         """
-        least = min(_LEAST_PAGES, max(2, pages // 2))
         for slot in map(self.slots.__getitem__, self._touched):
             times = sorted(at for _, at, _ in slot.changes)
             is_whole = len(times) < _PAGES_KEPT
-            counts = {len(times), least} if len(times) >= least else ()
+            counts = {len(times), _LEAST_PAGES} if len(times) >= _LEAST_PAGES else ()
             if any(n >= _WIDE_SHARE * fetched_since(times[-n], is_whole) for n in counts):
                 slot.wide_at = now
         self._touched.clear()
@@ -77,8 +76,9 @@ class Evidence:
 
 
 def _wording(block: Block) -> int:
-    label, colon, _ = block.text[:30].partition(": ")  # `Online now: …` is one wording.
-    text = without_numbers(label if colon else block.text) or " ".join(block.embeds)
+    label, _, rest = block.text.partition(": ")
+    is_roll_call = len(label) < 30 and rest.count(", ") > 1  # Such as `Online now: a, b, c`.
+    text = without_numbers(label if is_roll_call else block.text) or " ".join(block.embeds)
     return crc32(text.encode(errors="replace"))
 
 

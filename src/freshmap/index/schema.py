@@ -188,7 +188,9 @@ def url_columns(now: str) -> str:
     age = f"max((CAST({now} AS INTEGER) / 600 + 1) * 600 - u.fresh_at, 0)"
     return f"""
     u.url, u.state, u.status,
-    coalesce(u.error, p.problem, CASE WHEN u.state = 'queued' THEN host.problem END) AS error,
+    coalesce(u.error, p.problem, CASE WHEN u.state = 'queued' THEN
+        'its host was left for later, as ' || host.problem
+    END) AS error,
     u.reason, site.url AS site, p.content_type, p.title,
     CASE WHEN u.reached THEN u.depth END AS depth,
     (SELECT url FROM url WHERE id = u.redirect_to) AS redirect_to,

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection
 
 from freshmap.index.links import drop_page
+from freshmap.index.observations import Published
 from freshmap.index.sqlite import Database
 from freshmap.messages import Role
 
@@ -146,6 +147,11 @@ def prune(db: Database, starts: Collection[str], now: float) -> None:
         )
         if url not in kept
     ]:
+        db.execute_many(
+            "INSERT INTO change (url, at, kind) SELECT url, ?, 'gone' FROM url"
+            f" WHERE id = ? AND published = {Published.PRESENT}",
+            [(now, url_id) for (url_id,) in doomed],
+        )
         for (url_id,) in doomed:
             drop_page(db, url_id)
         for table in ("response", "observation", "plan", "revision"):
