@@ -159,6 +159,8 @@ class _NewTheme:
             if self._keys[0][block.key] == self._keys[1][block.key]:
                 return self._is_reordered
             return is_inside or block.slot in self._slots or "©" not in block.text
+        if block.links in self._by_links[other]:  # The same link, elsewhere in a reordered list.
+            facing = [self._by_links[other][block.links], *facing]
         if block.key in self._keys[other]:  # It only moved.
             return is_inside and block.tag in _DATA_TAGS
         if (
