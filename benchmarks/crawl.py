@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from measure import Cost, measure, median_cost, print_table
+from measure import Cost, least_cost, measure, print_table
 from sites import PEERS_FOLDER, Site, add_arguments, require_served
 
 FIRST_CRAWL = "freshmap"
@@ -66,7 +66,7 @@ def run_rounds(tools: Sequence[Tool], repeat: int) -> dict[str, Run]:
             for tool in tools:
                 rounds[tool.name].append(run_tool(tool, Path(folder)))
     return {
-        name: runs[-1]._replace(cost=median_cost([run.cost for run in runs]))
+        name: runs[-1]._replace(cost=least_cost([run.cost for run in runs]))
         for name, runs in rounds.items()
     }
 
@@ -119,7 +119,7 @@ def main() -> None:
         help="any of floor, scrapy and advertools, which takes minutes (default: %(default)s)",
     )
     parser.add_argument(
-        "--repeat", type=int, default=1, metavar="N", help="report the median of N runs"
+        "--repeat", type=int, default=1, metavar="N", help="report the best of N runs"
     )
     args = parser.parse_args()
     if args.repeat < 1:

@@ -13,7 +13,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 
 MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
@@ -52,12 +51,12 @@ def measure(command: Sequence[str | Path], folder: Path) -> tuple[Cost, str]:
         return Cost(cpu_seconds, wall_seconds, usage.ru_maxrss * MAXRSS_BYTES), stdout.read()
 
 
-def median_cost(costs: Sequence[Cost]) -> Cost:
-    """Take the median of each figure on its own."""
+def least_cost(costs: Sequence[Cost]) -> Cost:
+    """Take the least time, since a busy machine only ever adds to it, and the most memory."""
     return Cost(
-        median(cost.cpu_seconds for cost in costs),
-        median(cost.wall_seconds for cost in costs),
-        median(cost.peak_bytes for cost in costs),
+        min(cost.cpu_seconds for cost in costs),
+        min(cost.wall_seconds for cost in costs),
+        max(cost.peak_bytes for cost in costs),
     )
 
 

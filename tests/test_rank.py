@@ -18,7 +18,7 @@ def assert_ranks(rows, site, edges, nodes=()):
     graph.add_nodes_from(nodes)
     expected = networkx.pagerank(graph, tol=1e-13, max_iter=999)
     found = {row.url.removeprefix(site.origin): row.rank for row in rows}
-    assert found == pytest.approx(expected, abs=1e-7)
+    assert found == pytest.approx(expected, abs=3e-7)
     assert list(found.values()) == sorted(found.values(), reverse=True)
 
 

@@ -3,13 +3,12 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from freshmap.crawl.scope import Site
 from freshmap.freshness.classify import content_changes
 from freshmap.freshness.compare import Comparison, compare
 from freshmap.freshness.evidence import Evidence
-from freshmap.freshness.schedule import Outcome
+from freshmap.freshness.schedule import Finding, Outcome
 from freshmap.freshness.titles import Titles
 from freshmap.freshness.words import edits
 from freshmap.index import observations
@@ -21,11 +20,6 @@ from freshmap.records import Edit
 
 _SAMPLE = 200
 _RECENT_FETCHES = 2000
-
-
-class Finding(NamedTuple):
-    outcome: Outcome
-    edits: tuple[Edit, ...] = ()
 
 
 def classify(

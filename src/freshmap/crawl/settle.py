@@ -7,11 +7,10 @@ that publishes its change, so a change is published once, whenever the process d
 from collections import defaultdict
 from collections.abc import Iterator
 
-from freshmap.crawl.differences import Finding, classify
 from freshmap.crawl.roster import Roster
 from freshmap.crawl.scheduler import Result, Scheduler
 from freshmap.crawl.scope import Site
-from freshmap.freshness.schedule import Outcome
+from freshmap.freshness.schedule import Finding, Outcome
 from freshmap.index import feed, observations
 from freshmap.index.observations import Observation, Published
 from freshmap.index.schema import HALF_FRESH_SECONDS
@@ -54,10 +53,13 @@ def _settle_site(
         and seen.state == State.OK
         and seen.published != Published.ABSENT
     ]
-    evidence = observations.load_evidence(db, site.id) if differing else None
-    findings = (
-        classify(db, site, differing, evidence, (run_began, group[-1].at)) if evidence else {}
-    )
+    findings: dict[int, Finding] = {}
+    evidence = None
+    if differing:
+        from freshmap.crawl.differences import classify  # A first crawl need not import it.
+
+        evidence = observations.load_evidence(db, site.id)
+        findings = classify(db, site, differing, evidence, (run_began, group[-1].at))
     with db.transaction():
         results = []
         for seen in group:

@@ -7,11 +7,14 @@ which it changed, and hashes of the wordings that came and went there.
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 from zlib import crc32
 
-from freshmap.freshness.compare import Comparison, Hunk
 from freshmap.messages import Block
 from freshmap.parse.text import without_numbers
+
+if TYPE_CHECKING:
+    from freshmap.freshness.compare import Comparison, Hunk
 
 _PAGES_KEPT = 24
 _SLOTS_KEPT = 500
@@ -32,7 +35,7 @@ class Evidence:
         self.slots = slots
         self._touched: set[str] = set()
 
-    def note(self, page: int, now: float, comparison: Comparison) -> None:
+    def note(self, page: int, now: float, comparison: "Comparison") -> None:
         wordings: dict[str, set[int]] = defaultdict(set)
         for hunk in comparison.hunks:
             if names := changed_parameters(hunk):
@@ -82,7 +85,7 @@ def _wording(block: Block) -> int:
     return crc32(text.encode(errors="replace"))
 
 
-def changed_parameters(hunk: Hunk) -> set[str]:
+def changed_parameters(hunk: "Hunk") -> set[str]:
     """If only query parameters differ, return them, as slots of their own."""
     if [block.text for block in hunk.old] != [block.text for block in hunk.new]:
         return set()

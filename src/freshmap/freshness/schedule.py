@@ -6,8 +6,10 @@ steady sample of the site, and when the sample shows a surprise the crawl runs a
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from freshmap.freshness.ttl import AdaptiveTTL, TTLPolicy, TTLState
+from freshmap.records import Edit
 
 HISTORY = 10
 _BLOCKED_SECONDS = 86400  # How long robots.txt is trusted.
@@ -27,6 +29,11 @@ class Outcome(StrEnum):
     CONTENT = "content"
     FAILED = "failed"
     BLOCKED = "blocked"
+
+
+class Finding(NamedTuple):
+    outcome: Outcome
+    edits: tuple[Edit, ...] = ()
 
 
 Past = tuple[float, str, int | None]

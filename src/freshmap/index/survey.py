@@ -13,6 +13,7 @@ from freshmap.index.sqlite import Database
 from freshmap.messages import Role
 
 _INDEX_FILE = re.compile(r"(?<=/)(?:index|default)\.(?:s?html?|xhtml|php|aspx?|jsp)\Z", re.I)
+_WIDE_LEVEL = 200
 _GONE_KEPT_SECONDS = 90 * 86400
 
 
@@ -65,17 +66,18 @@ def settle_depths(db: Database, site: int, starts: Collection[str]) -> None:
         f"SELECT DISTINCT target, :depth + 1 FROM {here} CROSS JOIN link ON source = u.id"
         f" WHERE edge >= {Role.PAGE}"
     )
+    pages = f"site = {int(site)} AND role >= {Role.PAGE}"
+    unreached, width = f"url WHERE {pages} AND id NOT IN (SELECT id FROM reach)", 0
     while True:
         while db.execute(f"INSERT OR IGNORE INTO reach {redirects}", level).rowcount:
             pass
-        if not db.execute(f"INSERT OR IGNORE INTO reach {clicks}", level).rowcount:
+        # The last level is often the widest, and need not be read if all has been reached.
+        if width > _WIDE_LEVEL and not db.value(f"SELECT 1 FROM {unreached} LIMIT 1"):
+            break
+        if not (width := db.execute(f"INSERT OR IGNORE INTO reach {clicks}", level).rowcount):
             break
         level["depth"] += 1
-    _set_depths(
-        db,
-        "(SELECT depth FROM reach WHERE id = u.id)",
-        f"site = {int(site)} AND role >= {Role.PAGE}",
-    )
+    _set_depths(db, "(SELECT depth FROM reach WHERE id = u.id)", pages)
     db.execute("DROP TABLE reach")
 
 

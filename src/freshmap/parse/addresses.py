@@ -6,7 +6,7 @@ strings. All others go through the URL parser, which takes fifty times as long.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -64,10 +64,12 @@ class Targets:
         point, tail = _cut(href)
         return self._points[point] + tail if point else self._resolve(tail)
 
-    def of_all(self, hrefs: Iterable[str]) -> list[str | None]:
+    def of_all(self, hrefs: Sequence[str]) -> list[str | None]:
         """None marks an invalid address."""
-        references = [href[: href.find("#") + 1] or href for href in hrefs]
+        references = [href.partition("#")[0] for href in hrefs]
         resolved = {reference: self.of(reference) for reference in set(references)}
+        if any(reference[-1] <= " " for reference in resolved if reference):
+            return list(map(self.of, hrefs))  # A last space counts if a fragment follows it.
         return list(map(resolved.__getitem__, references))
 
     def _resolve(self, reference: str) -> str | None:

@@ -31,6 +31,7 @@ _MOSTLY_LINKS = 0.3
 _MOSTLY_REPEATED = 0.5
 _REPEATED_ON = 0.15  # The share of pages that makes a text repeated, or a path agreed on.
 _NAME = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
+_DIGIT = re.compile(r"\d")
 _PAGING = re.compile(r"\W*(prev(ious)?|next|up|home|top|back|contents|index)\b.{0,12}", re.I)
 
 
@@ -112,10 +113,16 @@ def _read(url: str, document: Document) -> tuple[list[_Box], list[_Piece]]:
             if node.tag == "img" and link:
                 pieces.append(_Piece(boxes[-1], "[an image link]", ("", link)))
         elif box and isinstance(node, Text) and (text := " ".join(node.text.split())):
-            is_data = is_offer(text) or sum(map(str.isalpha, text[:50])) < 4
-            wording = text if is_data else without_numbers(text)
+            wording = _wording(text)
             pieces.append(_Piece(box, text, (wording, link)))
     return boxes, pieces
+
+
+def _wording(text: str) -> str:
+    """Numbers do not keep a text from repeating, as in `824 views`, unless they are the point."""
+    if not _DIGIT.search(text) or is_offer(text) or sum(map(str.isalpha, text[:50])) < 4:
+        return text
+    return without_numbers(text)
 
 
 def _weigh(

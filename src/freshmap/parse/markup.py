@@ -6,7 +6,7 @@ must be borne out by what the element holds.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import cast
 
@@ -19,6 +19,8 @@ _ROLE_HINTS = {"navigation": Hint.CHROME, "search": Hint.CHROME, "complementary"
 _ROLE_HINTS |= {"banner": Hint.LAYOUT, "contentinfo": Hint.LAYOUT, "dialog": Hint.LAYOUT}
 _NEVER_HINTED = {"html", "body", "main", "article", "code", "pre", "h1", "h2", "h3", "h4", "th"}
 _IN_AN_ARTICLE = "article, section, blockquote, figure, .post, .entry, .hentry"
+_ALL = ("descendant::*",)
+_BOXES_IN_MAIN = ("descendant::div", "*", "*/*")  # Its thousands of spans would only cost time.
 _MOSTLY_LINKS = 0.4
 _SHORT_TEXT = 600
 _MOST_NAMES_SELECTED = 8
@@ -108,15 +110,18 @@ class Markup:
             if (hint := _ROLE_HINTS.get(element.attr("role") or "", Hint.NONE)) >= least:
                 yield element, hint
         # Most names say nothing, so judge the distinct values before looking for their elements.
-        for name, judge in [("class", class_hint)] + ([] if self._in_main else [("id", id_hint)]):
-            hints = {x: hint for x in attribute_values(root, name) if (hint := judge(x)) >= least}
-            for element in _having(root, name, hints):
-                if name == "class" or not _is_named_after_its_heading(element):
-                    yield element, hints[element.attr(name) or ""]
+        classes = attribute_values(root, "class", _BOXES_IN_MAIN if self._in_main else _ALL)
+        yield from _having(root, "class", {x: h for x in classes if (h := class_hint(x)) >= least})
+        if not self._in_main:
+            ids = {x: hint for x in attribute_values(root, "id") if (hint := id_hint(x))}
+            yield from (
+                x for x in _having(root, "id", ids) if not _is_named_after_its_heading(x[0])
+            )
 
 
-def attribute_values(root: Node, name: str) -> set[str]:
-    return set(cast("list[str]", root.xpath(f"descendant::*/@{name}")))
+def attribute_values(root: Node, name: str, paths: Iterable[str] = _ALL) -> set[str]:
+    found = (cast("list[str]", root.xpath(f"{path}/@{name}")) for path in paths)
+    return set().union(*found)
 
 
 def own_heading(document: Document) -> Element | None:
@@ -132,11 +137,13 @@ def own_heading(document: Document) -> Element | None:
     return None if any(len(text) > 2 and text in rest for text in headings) else own[0]
 
 
-def _having(root: Element, name: str, values: dict[str, Hint]) -> list[Element]:
-    if len(values) > _MOST_NAMES_SELECTED:
-        return [element for element in root.select(f"[{name}]") if element.attr(name) in values]
-    escaped = (re.sub(r"[^\w -]", lambda found: f"\\{ord(found[0]):x} ", x) for x in values)
-    return root.select(", ".join(f'[{name}="{x}"]' for x in escaped)) if values else []
+def _having(root: Element, name: str, hints: dict[str, Hint]) -> list[tuple[Element, Hint]]:
+    escaped = (re.sub(r"[^\w -]", lambda found: f"\\{ord(found[0]):x} ", x) for x in hints)
+    exact = ", ".join(f'[{name}="{x}"]' for x in escaped)
+    found = (
+        root.select(exact if len(hints) <= _MOST_NAMES_SELECTED else f"[{name}]") if hints else []
+    )
+    return [(element, hint) for element in found if (hint := hints.get(element.attr(name) or ""))]
 
 
 def _spaced(element: Element) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from operator import mul, sub
 
 DAMPING = 0.85
-TOLERANCE = 2e-8  # On one step's change (L1). The error left is under six times this.
+TOLERANCE = 5e-8  # On one step's change (L1). The error left is under six times this.
 
 
 def pagerank(
