@@ -6,7 +6,6 @@ This is the one list of exports. All else is private.
 from freshmap.api import Index, open  # noqa: A004
 from freshmap.errors import CrawlError, FreshmapError, StorageError, UnusableIndexError, UsageError
 from freshmap.freshness.ttl import AdaptiveTTL, TTLPolicy, TTLState
-from freshmap.index.adhoc import Rows
 from freshmap.numbered import Dom, dom
 from freshmap.records import (
     Change,
@@ -22,6 +21,7 @@ from freshmap.records import (
     Progress,
     Rank,
     Reparsed,
+    Rows,
     Status,
     Summary,
     Url,

@@ -15,8 +15,7 @@ from freshmap import inspection
 from freshmap import urls as _urls
 from freshmap.errors import UsageError
 from freshmap.freshness.ttl import AdaptiveTTL, TTLPolicy
-from freshmap.index import adhoc, feed, graph, listings, tallies
-from freshmap.index.adhoc import Rows
+from freshmap.index import feed, graph, listings, tallies
 from freshmap.index.sqlite import Database, Parameters, connected, crawling, explained
 from freshmap.numbered import Dom
 from freshmap.records import (
@@ -29,6 +28,7 @@ from freshmap.records import (
     Progress,
     Rank,
     Reparsed,
+    Rows,
     State,
     Status,
     Summary,
@@ -213,6 +213,8 @@ class Index:
 
     def sql(self, query: str, parameters: Parameters = (), *, limit: int | None = None) -> Rows:
         """Run one read-only query on the relations `urls` and `links`."""
+        from freshmap.index import adhoc
+
         with connected(self.path, "read") as db:
             return adhoc.query(db, query, parameters, _checked_limit(limit))
 

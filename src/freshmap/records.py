@@ -1,8 +1,10 @@
 """The values that freshmap returns. Their fields are those of the CLI's machine formats."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
 
 class State(StrEnum):
@@ -250,3 +252,17 @@ class Reparsed:
     links: int
     queued: int
     seconds: float
+
+
+class Rows:
+    """A query's result: `columns`, and its rows as dictionaries, which can be read once."""
+
+    def __init__(self, columns: tuple[str, ...], rows: Iterator[tuple[Any, ...]]) -> None:
+        self.columns = columns
+        self._rows = rows
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return self
+
+    def __next__(self) -> dict[str, Any]:
+        return dict(zip(self.columns, next(self._rows), strict=True))

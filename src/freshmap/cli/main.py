@@ -29,8 +29,15 @@ def build_parser() -> Parser:
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def console() -> int:
+    """Run as a process of our own, whose garbage collector is ours to tune."""
     gc.set_threshold(100_000)  # A crawl makes millions of tuples, and next to no cycles.
+    code = main()
+    gc.freeze()  # Nor is there any point in searching them at exit.
+    return code
+
+
+def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             encoding = None if stream.isatty() else "utf-8"

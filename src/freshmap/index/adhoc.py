@@ -11,23 +11,10 @@ from typing import IO, Any
 from freshmap.errors import StorageError, UsageError
 from freshmap.index.schema import PUBLIC_VIEWS
 from freshmap.index.sqlite import Database, Parameters, explain
+from freshmap.records import Rows
 
 _SPOOLED_IN_MEMORY = 16 * 2**20
 _HARMLESS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
-
-
-class Rows:
-    """A query's result: `columns`, and its rows as dictionaries, which can be read once."""
-
-    def __init__(self, columns: tuple[str, ...], rows: Iterator[tuple[Any, ...]]) -> None:
-        self.columns = columns
-        self._rows = rows
-
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        return self
-
-    def __next__(self) -> dict[str, Any]:
-        return dict(zip(self.columns, next(self._rows), strict=True))
 
 
 def query(db: Database, sql: str, parameters: Parameters, limit: int | None) -> Rows:

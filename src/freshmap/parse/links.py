@@ -32,7 +32,7 @@ def find_links(
     places = list(islice(compress(found_places, is_anchor), limit + 1))
     hrefs = [href for href in found_hrefs if href is not None][: limit + 1]
     if max(map(len, hrefs), default=0) > _BULKY_ADDRESS:
-        hrefs = list(map(as_stored, hrefs))
+        hrefs = [as_stored(href) if len(href) > _BULKY_ADDRESS else href for href in hrefs]
     rels, roles = _relations(document, elements, nofollow)
     labels = list(zip(repeat("a"), rels, hrefs, _texts(document, elements)))
 
@@ -91,6 +91,6 @@ def _texts(document: Document, anchors: list[Element]) -> list[str]:
     if intricate or max(map(len, texts), default=0) > LONGEST_TEXT:
         pairs = zip(anchors, texts, strict=True)
         texts = [visible_text(a) if a in intricate else text[:LONGEST_TEXT] for a, text in pairs]
-    if "" in texts:
-        texts = [text or image_text(a) for a, text in zip(anchors, texts, strict=True)]
+    for empty in list(compress(range(len(texts)), map(not_, texts))):
+        texts[empty] = image_text(anchors[empty])
     return texts

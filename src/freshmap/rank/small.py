@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from operator import mul, sub
+from itertools import chain, repeat
+from operator import itemgetter, mul, sub
 
 DAMPING = 0.85
 TOLERANCE = 5e-8  # On one step's change (L1). The error left is under six times this.
@@ -16,14 +17,17 @@ def pagerank(
     voters: list[set[int]] = [set() for _ in nodes]
     for target, sources in votes:
         if target in place:
-            known = (place[source] for source in map(int, sources.split(",")) if source in place)
-            voters[place[target]].update(voter for voter in known if voter != place[target])
-    degree = Counter(voter for group in voters for voter in group)
+            voters[place[target]].update(map(place.get, map(int, sources.split(",")), repeat(-1)))
+    for node, group in enumerate(voters):
+        group -= {node, -1}
+    degree = Counter(chain.from_iterable(voters))
     weights = [DAMPING / degree[node] if degree[node] else 0.0 for node in range(len(nodes))]
+    # Index -1 holds a share of nothing, so that each getter gives a tuple.
+    gatherers = [itemgetter(*group, -1, -1) for group in voters]
     ranks, change = [1 / len(nodes) for _ in nodes], 1.0
     while nodes and change > TOLERANCE:
-        share = list(map(mul, ranks, weights)).__getitem__
-        passed = [sum(map(share, group)) for group in voters]
+        shares = [*map(mul, ranks, weights), 0.0]
+        passed = [sum(gather(shares)) for gather in gatherers]
         # What was not passed on, the damped part and the rank of dead ends, is spread evenly.
         rest = (1 - sum(passed)) / len(nodes)
         last, ranks = ranks, [rank + rest for rank in passed]
