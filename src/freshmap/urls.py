@@ -15,6 +15,7 @@ from freshmap.errors import UsageError
 
 WEB_SCHEMES = ("http://", "https://")
 
+_LONGEST_SCHEME = len("https://")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 # An escape after a stray % stays as it is: decoding it could spell a new escape.
 _ESCAPE = re.compile(r"(?<!%)(?<!%[0-9A-Fa-f])%([0-9A-Fa-f]{2})")
@@ -95,11 +96,11 @@ def is_web(url: str) -> bool:
 
 def origin(url: str) -> str:
     """Return the scheme, host and port of a web URL, with no trailing slash."""
-    return url[: url.index("/", len("https://"))]
+    return url[: url.index("/", _LONGEST_SCHEME)]
 
 
 def path_and_query(url: str) -> str:
-    return url[url.index("/", len("https://")) :]
+    return url[url.index("/", _LONGEST_SCHEME) :]
 
 
 def folder(url: str) -> str:

@@ -113,8 +113,10 @@ class Scopes:
     def site_of(self, url: str) -> Site | None:
         if url in self._starts:
             return self._starts[url]
-        candidates = self._prefixes.get(urls.origin(url), ())
-        return next((site for prefix, site in candidates if is_under(url, prefix)), None)
+        for prefix, site in self._prefixes.get(urls.origin(url), ()):
+            if is_under(url, prefix):
+                return site
+        return None
 
     def judge(self, url: str, role: int, depth: int, hops: int) -> Verdict:
         if not urls.is_web(url):

@@ -10,6 +10,7 @@ from freshmap.messages import Judge, Role, Verdict
 
 _IDS_CACHED = 100_000
 _BATCH = 2000
+_PAGE = Role.PAGE.value
 
 
 class Catalog:
@@ -29,9 +30,8 @@ class Catalog:
         """
         if (known := self.ids.get(url)) is not None:
             return known
-        found: int | None = self._db.value("SELECT id FROM url WHERE url = ?", (url,))
-        if found is None:
-            found = self._add(url, min(role, Role.PAGE.value), depth, hops)
+        row = self._db.execute("SELECT id FROM url WHERE url = ?", (url,)).fetchone()
+        found: int = row[0] if row else self._add(url, min(role, _PAGE), depth, hops)
         if len(self.ids) >= _IDS_CACHED:
             self.ids.clear()
         self.ids[url] = found

@@ -56,6 +56,7 @@ def class_hint(classes: str) -> Hint:
     return max((_hint(_split(name)) for name in names), default=Hint.NONE)
 
 
+@lru_cache(maxsize=1024)
 def id_hint(name: str) -> Hint:
     if not _MAY_HINT.match(name):
         return Hint.NONE

@@ -20,7 +20,7 @@ from freshmap.parse.regions import Selectors, find_regions
 from freshmap.parse.text import UNSEEN_TAGS, is_offer, without_numbers
 from freshmap.parse.walk import walk
 
-SAMPLE_PAGES = 40
+SAMPLE_PAGES = 24
 LARGEST_SAMPLE = 500_000  # Bytes.
 
 _WRAPPERS = {"div", "section", "article", "table", "tbody", "tr", "td", "center", "form", "font"}
@@ -142,7 +142,7 @@ def _weigh(
         box.linked += size if is_link else 0
         box.repeated += size if is_repeated else 0
         box.own += size / pages / (2 if is_link else 1)
-        box.has_price |= size < 30 and is_offer(piece.text)
+        box.has_price |= size < 30 and not is_link and is_offer(piece.text)
         box.has_title |= size > 2 and piece.text in title and not is_link and pages < quorum
     for box in reversed(boxes):
         box.has_title |= box.element.tag == "h1" and box.linked < box.size and not box.repeated

@@ -9,7 +9,7 @@ from operator import indexOf, not_
 
 from turbohtml import Document, Element
 
-from freshmap.messages import LINKS_OF_AN_ELEMENT, Links
+from freshmap.messages import LINKS_OF_AN_ELEMENT, Label, Links
 from freshmap.parse.addresses import Targets, as_stored
 from freshmap.parse.link_kinds import ADDRESS_ATTRIBUTES, addresses, relation
 from freshmap.parse.regions import Regions
@@ -18,6 +18,10 @@ from freshmap.parse.text import LONGEST_TEXT, image_text, visible_text
 _LINK_TAGS = tuple(ADDRESS_ATTRIBUTES)
 _MORE_THAN_PHRASES = "a:has(br, div, p, h1, h2, h3, h4, li, script, style)"
 _BULKY_ADDRESS = 200
+_BULKY_ELEMENT = 1000
+_OTHERS_REMEMBERED = 2000
+
+_others: dict[tuple[str, bool], list[tuple[Label, int]]] = {}
 
 
 def find_links(
@@ -38,12 +42,9 @@ def find_links(
 
     for other in compress(range(len(found)), map(not_, is_anchor)):
         element, place = found[other], found_places[other]
-        for nth, href in zip(range(LINKS_OF_AN_ELEMENT), addresses(element), strict=False):
-            kind = element.tag
-            rel, role = relation(kind, element.attr("rel"), nofollow)
-            text = visible_text(element) if kind == "a" else image_text(element)
-            hrefs.append(as_stored(href))
-            labels.append((kind, rel, hrefs[-1], text))
+        for nth, (label, role) in enumerate(_read_other(element, nofollow)):
+            hrefs.append(label[2])
+            labels.append(label)
             roles.append(role)
             places.append(place + nth)
             elements.append(element)
@@ -57,6 +58,22 @@ def find_links(
         labels,
         targets.of_all(hrefs),
     )
+
+
+def _read_other(element: Element, nofollow: bool) -> list[tuple[Label, int]]:
+    """Read an element that is not an anchor. Most are in the head, the same on every page."""
+    key = element.html, nofollow
+    if (links := _others.get(key)) is None:
+        kind = element.tag
+        rel, role = relation(kind, element.attr("rel"), nofollow)
+        text = visible_text(element) if kind == "a" else image_text(element)
+        found = islice(addresses(element), LINKS_OF_AN_ELEMENT)
+        links = [((kind, rel, as_stored(href), text), role) for href in found]
+        if len(_others) > _OTHERS_REMEMBERED:
+            _others.clear()
+        if len(key[0]) < _BULKY_ELEMENT:
+            _others[key] = links
+    return links
 
 
 def _link_elements(document: Document) -> list[Element]:
@@ -76,13 +93,11 @@ def _places(document: Document, elements: list[Element]) -> list[int]:
 def _relations(
     document: Document, anchors: list[Element], nofollow: bool
 ) -> tuple[list[str], list[int]]:
-    if document.select_one("a[rel]") is None:
-        return [""] * len(anchors), [relation("a", None, nofollow)[1]] * len(anchors)
-    written = [anchor.attr("rel") for anchor in anchors]
-    rels, roles = {}, {}
-    for value in set(written):
-        rels[value], roles[value] = relation("a", value, nofollow)
-    return list(map(rels.__getitem__, written)), list(map(roles.__getitem__, written))
+    rels, roles = [""] * len(anchors), [relation("a", None, nofollow)[1]] * len(anchors)
+    if related := set(document.select("a[rel]")):
+        for nth in compress(range(len(anchors)), map(related.__contains__, anchors)):
+            rels[nth], roles[nth] = relation("a", anchors[nth].attr("rel"), nofollow)
+    return rels, roles
 
 
 def _texts(document: Document, anchors: list[Element]) -> list[str]:

@@ -24,6 +24,7 @@ _BOXES_IN_MAIN = ("descendant::div", "*", "*/*")  # Its thousands of spans would
 _MOSTLY_LINKS = 0.4
 _SHORT_TEXT = 600
 _MOST_NAMES_SELECTED = 8
+_SLIGHT_WORK = 100_000
 _MOST_WORK = 30  # Times the page's text. Only hints nested hundreds deep come near it.
 
 
@@ -51,7 +52,7 @@ class Markup:
         work = 0
         for element, hint in hints.items():
             size = len(element.text)
-            if (work := work + size) > _MOST_WORK * self._size:
+            if (work := work + size) > _SLIGHT_WORK and work > _MOST_WORK * self._size:
                 break
             if element.tag == "a":
                 if hint is Hint.CHROME or not self._in_main:
@@ -76,7 +77,7 @@ class Markup:
             return not _is_navigation(element) or _link_share(element) < _MOSTLY_LINKS
         if _is_navigation(element):
             return False
-        is_large = len(element.text) > max(0.7 * self._size, _SHORT_TEXT)
+        is_large = (size := len(element.text)) > _SHORT_TEXT and size > 0.7 * self._size
         holds_one = element.select_one("article") is not None
         return (is_large or holds_one) and _link_share(element) < _MOSTLY_LINKS
 
@@ -166,9 +167,10 @@ def _is_named_after_its_heading(element: Element) -> bool:
 
 
 def _link_share(element: Element) -> float:
-    def size(node: Element) -> int:
-        return len("".join(node.text.split()))
+    unseen = sum(map(_ink, element.iter_elements(("script", "style"))))
+    links = sum(_ink(link) or 1 for link in element.iter_elements(("a", "button", "label")))
+    return links / max(_ink(element) - unseen, 1)
 
-    unseen = sum(map(size, element.iter_elements(("script", "style"))))
-    links = sum(size(link) or 1 for link in element.iter_elements(("a", "button", "label")))
-    return links / max(size(element) - unseen, 1)
+
+def _ink(element: Element) -> int:
+    return len("".join(element.text.split()))
