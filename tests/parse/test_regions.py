@@ -33,6 +33,7 @@ def assert_regions(dom):
         "<ul><li><a href=a>C1</a><li><a href=b>C2</a></ul>",
         f"<div class='builder-widget text'><p>{PROSE}</div>" * 5,
         f"<main><p>{PROSE}<div class=css-412a1d>C1</div><div class=css-3ad4f1>C2</div></main>",
+        f"<main><p>{PROSE}<aside class=footnote><a href=a>C1</a></aside></main>",
         "<div class=menu-item><h3>Cod</h3><p>Costs $9</div>" * 5,
         f"<main><div class='post tag-social-media category-newsletter'>C1</div><p>{PROSE}</main>",
         f"<main><b class=ad-price>C1</b><pre><i class=ad>C2</i></pre><p>{PROSE}</main>",

@@ -57,7 +57,7 @@ class Markup:
             if element.tag == "a":
                 if hint is Hint.CHROME or not self._in_main:
                     yield element
-            elif self.is_the_article(element):
+            elif self.is_the_article(element) or _is_footnote(element):
                 continue
             elif _is_navigation(element) or _link_share(element) >= _MOSTLY_LINKS:
                 yield element
@@ -85,7 +85,7 @@ class Markup:
         """Tell whether a hinted element that is not mostly links is small enough to believe."""
         if hint is Hint.CHROME:
             return size < _SHORT_TEXT or size * 2 < self._size
-        if self._in_main or hint is Hint.WIDGET or "note" in (element.attr("class") or ""):
+        if self._in_main or hint is Hint.WIDGET:
             return False
         if hint is Hint.LAYOUT and size < min(_SHORT_TEXT, self._size):
             return not self._repeats_the_title(element)
@@ -153,6 +153,11 @@ def _spaced(element: Element) -> str:
 
 def _links_away(heading: Element) -> bool:
     return heading.select_one("a[href]:not([href^='#'])") is not None
+
+
+def _is_footnote(element: Element) -> bool:
+    """A footnote is the author's, though it may be nothing but a link."""
+    return element.tag == "aside" and "note" in (element.attr("class") or "")
 
 
 def _is_navigation(element: Element) -> bool:
