@@ -14,7 +14,7 @@ from typing import Any, Self, TypeVar
 from freshmap import inspection
 from freshmap import urls as _urls
 from freshmap.errors import UsageError
-from freshmap.freshness.ttl import AdaptiveTTL, TTLPolicy
+from freshmap.freshness.ttl import AdaptiveTTL, TTLPolicy, bounds_of
 from freshmap.index import feed, graph, listings, tallies
 from freshmap.index.sqlite import Database, Parameters, connected, crawling, explained
 from freshmap.numbered import Dom
@@ -247,7 +247,7 @@ def _gather(settings: dict[str, Any], policy: TTLPolicy | None) -> Sources:
         settings = {"min_ttl": policy.min_ttl, "max_ttl": policy.max_ttl} | settings
     sources = Sources.gather(settings)
     for variant in sources.settings().variants():
-        AdaptiveTTL(variant.min_ttl, variant.initial_ttl, variant.max_ttl)
+        bounds_of(variant)
     return sources
 
 

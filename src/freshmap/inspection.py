@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from freshmap.errors import UsageError
 from freshmap.freshness.explain import explain
-from freshmap.freshness.ttl import AdaptiveTTL
+from freshmap.freshness.ttl import bounds_of
 from freshmap.index import feed, listings, plans, responses, sites, surroundings
 from freshmap.index.sqlite import Database
 from freshmap.messages import header
@@ -33,7 +33,7 @@ def _schedule(db: Database, page: int, url: str) -> tuple[str | None, tuple[Past
     if plan is None or site is None:
         return None, ()
     settings = Sources({}).settings(site.memory).for_url(url)
-    bounds = AdaptiveTTL(settings.min_ttl, settings.initial_ttl, settings.max_ttl)
+    bounds = bounds_of(settings)
     visits = (
         PastVisit(datetime.fromtimestamp(int(at), UTC), outcome, ttl)
         for at, outcome, ttl in plan.history

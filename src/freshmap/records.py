@@ -7,6 +7,11 @@ from enum import StrEnum
 from typing import Any
 
 
+def timestamp(moment: datetime) -> str:
+    """Spell a record's time as every output does."""
+    return moment.isoformat().replace("+00:00", "Z")
+
+
 class State(StrEnum):
     """Where a URL stands. `crawl.lifecycle` holds the moves between these."""
 

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from html import escape
 
-from freshmap.cli.machine import timestamp
 from freshmap.cli.terminal import inert
-from freshmap.records import Change, Status
+from freshmap.records import Change, Status, timestamp
 
 
 def write_atom(status: Status, changes: Iterable[Change]) -> None:

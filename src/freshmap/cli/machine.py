@@ -9,12 +9,9 @@ from dataclasses import asdict, is_dataclass
 from datetime import datetime
 
 from freshmap.cli.terminal import inert
+from freshmap.records import timestamp
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
-
-def timestamp(moment: datetime) -> str:
-    return moment.isoformat().replace("+00:00", "Z")
 
 
 def _plain(value: object) -> object:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import chain, islice
 
-from freshmap.cli.machine import timestamp
 from freshmap.cli.terminal import inert, paint, say
+from freshmap.records import timestamp
 
 ROWS_ON_A_TERMINAL = 200
 _NARROWEST = 12

@@ -7,13 +7,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from freshmap.crawl import report, upkeep
+from freshmap.crawl.host import Host
 from freshmap.crawl.loop import Controls, Loop
 from freshmap.crawl.roster import Roster
-from freshmap.crawl.scheduler import Scheduler, bounds_of
+from freshmap.crawl.scheduler import Scheduler
 from freshmap.crawl.scope import Site
 from freshmap.crawl.settle import settle
 from freshmap.errors import CrawlError
 from freshmap.fetch.http import HttpFetcher
+from freshmap.freshness.ttl import bounds_of
 from freshmap.index import feed, frontier, plans, sites, tallies
 from freshmap.index.catalog import Catalog
 from freshmap.index.sqlite import Database
@@ -58,6 +60,11 @@ class Run:
             frontier.requeue_redirect_loops(self.db, self.roster.active)
             self._has_retried_loops = True
 
+    def note_host(self, host: Host) -> None:
+        with self.db.transaction():
+            frontier.note_host(self.db, host.id, host.problem, host.not_before)
+            frontier.postpone(self.db, host.postponed)
+
     def tidy(self) -> None:
         job.refresh(self.db)
         with self.db.transaction():
@@ -97,8 +104,7 @@ class Run:
                 roster.note_failure(start)
             roster.save()
             for host in hosts:
-                frontier.note_host(db, host.id, host.problem, host.not_before)
-                frontier.postpone(db, host.postponed)
+                self.note_host(host)
             self._close_passes()
             sites.end_run(db, self.loop.run_id, self.controls.clock(), stopped_because)
         summary = self._summary(stopped_because, notices)

@@ -1,21 +1,14 @@
 """Keeping the index's plans: what each visit means for the next, and what is due now."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from freshmap.crawl.scope import Site
 from freshmap.freshness.schedule import Lookout, Outcome, Plan, Planner
-from freshmap.freshness.ttl import AdaptiveTTL, TTLPolicy
+from freshmap.freshness.ttl import TTLPolicy, bounds_of
 from freshmap.index import observations, plans
 from freshmap.index.sqlite import Database
-from freshmap.settings import Settings
 
 _REVISITS = (Outcome.UNCHANGED, Outcome.TEMPLATE, Outcome.CONTENT)
-_bounds = lru_cache(maxsize=256)(AdaptiveTTL)
-
-
-def bounds_of(settings: Settings) -> AdaptiveTTL:
-    return _bounds(settings.min_ttl, settings.initial_ttl, settings.max_ttl)
 
 
 class Result(NamedTuple):

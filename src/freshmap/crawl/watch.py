@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from freshmap.crawl import report
 from freshmap.crawl.loop import Controls
 from freshmap.crawl.run import Run, begin
-from freshmap.crawl.scheduler import bounds_of
 from freshmap.crawl.webhook import Webhook
-from freshmap.index import feed, frontier, plans
+from freshmap.freshness.ttl import bounds_of
+from freshmap.index import feed, plans
 from freshmap.index.sqlite import Database
 from freshmap.records import Change, Summary
 from freshmap.settings import Sources
@@ -144,9 +144,7 @@ class _Watcher:
                         f"{host.origin} is left alone for now, as {host.problem}."
                     )
                 self._troubled.add(host.id)
-                with self._run.db.transaction():
-                    frontier.note_host(self._run.db, host.id, host.problem, host.not_before)
-                    frontier.postpone(self._run.db, host.postponed)
+                self._run.note_host(host)
             elif now >= self._resting[host.id]:
                 del self._resting[host.id]
                 loop.forget_host(host.id)

@@ -24,7 +24,7 @@ from freshmap.fetch.protocol import Request, Response, Wanted
 from freshmap.index import feed
 from freshmap.index.sqlite import Database, connected
 from freshmap.messages import header
-from freshmap.records import Change
+from freshmap.records import Change, timestamp
 from freshmap.settings import Settings
 
 _PARTING_SECONDS = 5  # What is not delivered by then waits for the next watch.
@@ -104,7 +104,7 @@ class Webhook:
 
 
 def _payload(change: Change) -> bytes:
-    at = change.at.isoformat().replace("+00:00", "Z")
+    at = timestamp(change.at)
     text = f"{change.kind}: {change.url}" + (f" to {change.to}" if change.to else "")
     fields = {"id": change.id, "url": change.url, "at": at, "kind": change.kind, "to": change.to}
     # In a chat's markup, angle brackets make mentions and links.

@@ -92,8 +92,8 @@ class Planner:
 
     def within_bounds(self, plan: Plan, now: float) -> Plan:
         """Refit a plan that was made under other bounds, or before the clock was set back."""
-        last = min(plan.history[-1][0], now) if plan.history else now
-        state, wait = plan.state, plan.due_at - (plan.history[-1][0] if plan.history else now)
+        visited_at = plan.history[-1][0]
+        last, state, wait = min(visited_at, now), plan.state, plan.due_at - visited_at
         if state:
             ttl = self.bounds.clamp(state.ttl)
             state, wait = TTLState(ttl, min(state.fetched_at, now)), wait * ttl / state.ttl

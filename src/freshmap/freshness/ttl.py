@@ -8,9 +8,11 @@ For any history, whatever the clock did:
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 from freshmap.errors import UsageError
+from freshmap.settings import Settings
 
 MIN_TTL = 3600
 INITIAL_TTL = 86400
@@ -75,3 +77,10 @@ class AdaptiveTTL:
         # Finding no change soon after the last fetch says little, so it adds little.
         waited = min(max(2 * (now - state.fetched_at), state.ttl / 8), state.ttl)
         return TTLState(self.clamp(state.ttl + math.ceil(waited)), now)
+
+
+_shared_bounds = lru_cache(maxsize=256)(AdaptiveTTL)
+
+
+def bounds_of(settings: Settings) -> AdaptiveTTL:
+    return _shared_bounds(settings.min_ttl, settings.initial_ttl, settings.max_ttl)

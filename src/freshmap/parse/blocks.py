@@ -10,7 +10,7 @@ from freshmap.messages import Block, Reading
 from freshmap.parse.addresses import Targets, as_stored
 from freshmap.parse.dom import HEADING_LEVELS
 from freshmap.parse.regions import Regions
-from freshmap.parse.text import UNSEEN_TAGS, is_permalink
+from freshmap.parse.text import UNSEEN_TAGS, is_permalink, spaced
 from freshmap.parse.walk import walk
 
 # fmt: off
@@ -70,7 +70,7 @@ def read_blocks(document: Document, url: str, regions: Regions) -> Reading:
         if node is not None and stack[-1].is_read:
             _note_addresses(node, run, url, targets)
     title = document.select_one("title:not(svg *, template *)")
-    return Reading("" if title is None else " ".join(title.text.split()), blocks)
+    return Reading("" if title is None else spaced(title), blocks)
 
 
 def _enter(element: Element, outer: _Context, regions: Regions) -> _Context:

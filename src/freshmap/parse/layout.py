@@ -17,7 +17,7 @@ from turbohtml import Document, Element, Text
 from freshmap.parse.addresses import Targets
 from freshmap.parse.markup import attribute_values
 from freshmap.parse.regions import Selectors, find_regions
-from freshmap.parse.text import UNSEEN_TAGS, is_offer, without_numbers
+from freshmap.parse.text import UNSEEN_TAGS, is_offer, spaced, without_numbers
 from freshmap.parse.walk import walk
 
 SAMPLE_PAGES = 24
@@ -112,7 +112,7 @@ def _read(url: str, document: Document) -> tuple[list[_Box], list[_Piece]]:
             stack.append((boxes[-1], link))
             if node.tag == "img" and link:
                 pieces.append(_Piece(boxes[-1], "[an image link]", ("", link)))
-        elif box and isinstance(node, Text) and (text := " ".join(node.text.split())):
+        elif box and isinstance(node, Text) and (text := spaced(node)):
             wording = _wording(text)
             pieces.append(_Piece(box, text, (wording, link)))
     return boxes, pieces
@@ -133,7 +133,7 @@ def _weigh(
     quorum: int,
 ) -> None:
     element = document.select_one("title")
-    title = "" if element is None else " ".join(element.text.split())
+    title = "" if element is None else spaced(element)
     for piece in pieces:
         box, size, pages = piece.box, len(piece.text), spread[piece.key]
         is_link = piece.key[1] is not None

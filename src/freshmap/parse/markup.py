@@ -13,6 +13,7 @@ from typing import cast
 from turbohtml import Document, Element, Node
 
 from freshmap.parse.hints import Hint, class_hint, id_hint
+from freshmap.parse.text import spaced
 
 _LANDMARK_TAGS = ("nav", "aside", "header", "footer", "dialog", "search")
 _ROLE_HINTS = {"navigation": Hint.CHROME, "search": Hint.CHROME, "complementary": Hint.LINKS}
@@ -93,12 +94,8 @@ class Markup:
 
     def _repeats_the_title(self, element: Element) -> bool:
         """Tell a `header` that holds only the page's name, as in generated manuals."""
-        title, text = self._document.select_one("title"), " ".join(element.text.split())
-        return (
-            title is not None
-            and len(text) > 10
-            and " ".join(title.text.split()).endswith(f": {text}")
-        )
+        title, text = self._document.select_one("title"), spaced(element)
+        return title is not None and len(text) > 10 and spaced(title).endswith(f": {text}")
 
     def _hinted(self) -> Iterator[tuple[Element, Hint]]:
         root, least = self._root, Hint.LINKS if self._in_main else Hint.WIDGET
@@ -133,8 +130,8 @@ def own_heading(document: Document) -> Element | None:
         return None
     # A lone h1 is the site's name if a lesser heading gives the other part of the title.
     title = document.select_one("title")
-    rest = "" if title is None else _spaced(title).replace(_spaced(own[0]), "")
-    headings = map(_spaced, document.select("h2")[:10])
+    rest = "" if title is None else spaced(title).replace(spaced(own[0]), "")
+    headings = map(spaced, document.select("h2")[:10])
     return None if any(len(text) > 2 and text in rest for text in headings) else own[0]
 
 
@@ -145,10 +142,6 @@ def _having(root: Element, name: str, hints: dict[str, Hint]) -> list[tuple[Elem
         root.select(exact if len(hints) <= _MOST_NAMES_SELECTED else f"[{name}]") if hints else []
     )
     return [(element, hint) for element in found if (hint := hints.get(element.attr(name) or ""))]
-
-
-def _spaced(element: Element) -> str:
-    return " ".join(element.text.split())
 
 
 def _links_away(heading: Element) -> bool:

@@ -25,6 +25,11 @@ def collapse(text: str) -> str:
     return " ".join(text.split())[:LONGEST_TEXT]
 
 
+def spaced(node: Node) -> str:
+    """Return all of a node's text, uncut, with whitespace collapsed."""
+    return " ".join(node.text.split())
+
+
 def visible_text(element: Element, without: Callable[[Element], bool] | None = None) -> str:
     """Unlike the parser's `.text`, this leaves out scripts and keeps blocks apart."""
     pieces: list[str] = []
