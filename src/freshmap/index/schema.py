@@ -58,6 +58,14 @@ MIGRATIONS: dict[int, list[str | Callable[[Any], None]]] = {
         "INSERT INTO counter SELECT 'last export', coalesce(max(id), 0) FROM (SELECT id FROM change"
         " UNION ALL SELECT value FROM counter WHERE name = 'last change') ids",
     ],
+    7: [
+        "CREATE TABLE incident (id INTEGER PRIMARY KEY, site INTEGER NOT NULL,"
+        " host INTEGER NOT NULL, opened_at REAL NOT NULL, symptom TEXT NOT NULL,"
+        " since REAL NOT NULL, seen TEXT NOT NULL, pages INTEGER NOT NULL,"
+        " checked_at REAL NOT NULL, believed_at REAL, closed_at REAL)",
+        "CREATE TABLE checkup (site INTEGER NOT NULL, host INTEGER NOT NULL,"
+        " PRIMARY KEY (site, host)) WITHOUT ROWID",
+    ],
 }
 OLDEST_FORMAT, FORMAT_VERSION = 3, max(MIGRATIONS)
 
@@ -229,6 +237,28 @@ CREATE TABLE revision (
     edits BLOB NOT NULL,                -- JSON, in Zstandard.
     PRIMARY KEY (url, change)
 );
+
+-- A site's bad day on one host. See index.incidents.
+CREATE TABLE incident (
+    id INTEGER PRIMARY KEY,
+    site INTEGER NOT NULL,
+    host INTEGER NOT NULL,
+    opened_at REAL NOT NULL,
+    symptom TEXT NOT NULL,              -- See freshness.diagnosis.Symptom.
+    since REAL NOT NULL,                -- When that symptom began. The hold runs from here.
+    seen TEXT NOT NULL,                 -- A clause, such as "8 of 8 pages tried answer 404".
+    pages INTEGER NOT NULL,             -- That were stored when it opened.
+    checked_at REAL NOT NULL,
+    believed_at REAL,
+    closed_at REAL
+);
+
+-- The sites that wait for a look at their robots.txt and a few pages.
+CREATE TABLE checkup (
+    site INTEGER NOT NULL,
+    host INTEGER NOT NULL,
+    PRIMARY KEY (site, host)
+) WITHOUT ROWID;
 
 CREATE TABLE run (
     id INTEGER PRIMARY KEY,

@@ -136,6 +136,12 @@ class Settings:
     max_ttl: float | None = _option(
         None, values.positive_duration, "DURATION", "the most time between a page's fetches (14d)",
         remembered=True, per_url=True)
+    hold: float = _option(
+        86400.0, values.duration, "DURATION", "how long an incident is held before it is believed",
+        for_one_run=True)
+    accept_incident: bool = _option(
+        False, values.switch, None, "believe an incident now, and publish what the site answers",
+        for_one_run=True)
     user_agent: str = _option(
         f"freshmap/{VERSION}", values.line, "TEXT", "the User-Agent header",
         remembered=True, per_url=True)
