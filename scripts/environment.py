@@ -1,6 +1,5 @@
 """The checkout's own virtual environment, made on first use."""
 
-import compileall
 import hashlib
 import os
 import subprocess
@@ -24,14 +23,17 @@ def prepare(*, with_tools: bool) -> None:
     print(f"Setting up {VENV} (only this once)...", file=sys.stderr)
     target = ".[dev]" if with_tools else "."
     install = ["install", "--quiet", "--disable-pip-version-check", "-c", "constraints.txt"]
+    python = str(PROGRAMS / "python")
     for command in (
         [sys.executable, "-m", "venv", "--clear", str(VENV)],
-        [str(PROGRAMS / "python"), "-m", "pip", *install, "--editable", target],
+        [python, "-m", "pip", *install, "--no-compile", "--editable", target],
     ):
         if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
             sys.exit("Setting up failed, for the reason above. On Debian, install python3-venv.")
-    # An editable install compiles nothing, and Python may have been told not to either.
-    compileall.compile_dir(ROOT / "src", quiet=1)
+    # Python may have been told not to keep bytecode. pip would compile on one core, the libraries'
+    # own tests too, and nothing of an editable install.
+    compile_all = [python, "-W", "ignore", "-m", "compileall", "-qq", "-j0"]
+    subprocess.call([*compile_all, "-x", r"[/\\]tests[/\\]", VENV.name, "src"], cwd=ROOT)
     stamps[0 if with_tools else 1].touch()
 
 
