@@ -1,3 +1,4 @@
+import gc
 import os
 from typing import NamedTuple
 
@@ -14,10 +15,13 @@ ENGINES = ("sqlite", "postgresql")
 NO_SQL = (
     "audit/test_rules.py",
     "cli/audit/test_command.py",
+    "cli/audit/test_formats.py",
     "crawl/test_folders.py",
+    "crawl/test_render.py",
     "crawl/test_scope.py",
     "freshness/test_edits.py",
     "search/test_extract.py",
+    "web/test_security.py",
 )
 # These run first, so that no worker is left with one of them at the end.
 SLOWEST = (
@@ -27,6 +31,8 @@ SLOWEST = (
     "crawl/test_watch",
     "crawl/test_render.",
 )
+
+gc.set_threshold(100_000)  # As the program does.
 
 settings.register_profile(
     "seeded",
@@ -91,8 +97,30 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("engine", chosen)
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("engine") == "both":
+        items[:] = _without_repeated_sql(items)
     items.sort(key=lambda item: not item.nodeid.removeprefix("tests/").startswith(SLOWEST))
+
+
+def _without_repeated_sql(items):
+    """Of a table marked `same_sql`, PostgreSQL gets the first row.
+
+    If the mark names a column, it gets the first row for each value of that.
+    """
+    seen = set()
+    for item in items:
+        mark = item.get_closest_marker("same_sql")
+        if mark and item.callspec.params.get("engine") == "postgresql":
+            group = item.function, *(item.callspec.params[name] for name in mark.args)
+            if group in seen:
+                continue
+            seen.add(group)
+        yield item
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Modules and tests last to the end, so no collection need search them.
 
 
 @pytest.fixture(scope="session")

@@ -78,6 +78,7 @@ def test_status_and_show(site, cli):
         (["urls", "--state", "fine"], "invalid choice"),
     ],
 )
+@pytest.mark.same_sql
 def test_bad_usage(cli, arguments, words):
     result = cli(*arguments)
     assert (result.code, result.err.count("\n")) == (2, 1)

@@ -12,6 +12,7 @@ PRODUCTION = "https://production.invalid"
 
 
 @pytest.mark.parametrize("form", ["text", "csv", "sitemap", "url"])
+@pytest.mark.same_sql
 def test_a_list_follows_nothing(serve, index, cli, form):
     one, two = serve({"/a": links("/b"), "/moved": redirect("/c")}), serve({"/x/y": links("z")})
     listed = [f"{one.url}a", f"{one.url}moved", f"{one.url}dead", f"{two.url}x/y"]

@@ -168,6 +168,7 @@ def test_a_304_updates_the_headers_and_refetch_replaces_them(serve, index, kind)
         ('<html lang="{{ lang }}">', None, 0),
     ],
 )
+@pytest.mark.same_sql
 def test_language_and_words(serve, index, reply, lang, words):
     site = serve({"/": reply})
     index.crawl(site.url)

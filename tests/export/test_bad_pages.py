@@ -47,6 +47,7 @@ def lines():
         "<footer><template><template><aside><a href=/>x</a></aside></template></template></footer>",
     ],
 )
+@pytest.mark.same_sql
 def test_landmarks_in_a_template_element(serve, index, html):
     index.crawl(serve({"/": f"{html}<p>The words"}).url)
     assert index.export("out", format="jsonl").notices == ()

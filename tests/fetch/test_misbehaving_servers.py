@@ -64,6 +64,7 @@ def encoded(body, coding):
         (Reply(status=999), "broken", "HTTP 999"),
     ],
 )
+@pytest.mark.same_sql
 def test_one_bad_page_never_stops_a_crawl(serve, index, route, state, why):
     site = serve({"/": links("/bad", "/good"), "/bad": route, "/good": "fine"})
     timeout = 1.5 if why == "timed out" else 60  # A busy machine must not be taken for the fault.
@@ -91,6 +92,7 @@ PAGE = links("/found").encode()
         (Reply(status=204), False),
     ],
 )
+@pytest.mark.same_sql
 def test_types_and_codings(serve, index, reply, is_followed):
     site = serve({"/": reply, "/found": "found"})
     index.crawl(site.url)
@@ -135,6 +137,7 @@ def tls_for(name, monkeypatch):
 
 
 @pytest.mark.parametrize("robots", [Reply(status=500), Reply(status=429), stall, reset])
+@pytest.mark.same_sql
 def test_a_failing_robots_txt_forbids_all_and_changes_nothing(serve, index, robots):
     site = serve({"/": links("/a"), "/a": "a"})
     index.crawl(site.url)
@@ -150,6 +153,7 @@ def test_a_failing_robots_txt_forbids_all_and_changes_nothing(serve, index, robo
 @pytest.mark.parametrize(
     "robots", [Reply(status=403), redirect("/robots.txt"), endless(HEAD + b"\r\n", b"#\n" * 9999)]
 )
+@pytest.mark.same_sql
 def test_a_robots_txt_with_no_rules_allows_all(serve, index, robots):
     assert index.crawl(serve({"/": "a", "/robots.txt": robots}).url).ok == 1
 

@@ -87,6 +87,7 @@ def recrawl(serve, index, clock):
         ),
     ],
 )
+@pytest.mark.same_sql
 def test_one_page_changes(recrawl, old, new, kind):
     assert recrawl(lambda n: page(n, old), lambda n: page(n, old if n else new)) == {0: kind}
 

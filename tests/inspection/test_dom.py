@@ -18,6 +18,7 @@ def site(serve, cli):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.same_sql
 def test_a_url_a_file_and_stdin_agree(site, cli, monkeypatch, encoding):
     Path("page.html").write_bytes(HTML.replace("\n", "\r\n").encode(encoding))
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(HTML.encode(encoding))))

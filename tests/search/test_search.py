@@ -88,6 +88,7 @@ def test_nothing_typed_is_a_syntax_error(crawl, index):
 
 
 @pytest.mark.parametrize("words", ["", " ", "word " * 101])
+@pytest.mark.same_sql
 def test_an_empty_or_huge_query_is_refused(index, words):
     with pytest.raises(freshmap.UsageError, match="word"):
         index.search(words)

@@ -89,6 +89,7 @@ def foreign(path):
         foreign,
     ],
 )
+@pytest.mark.same_sql
 def test_a_spoilt_cache_is_built_again(site, index, spoil):
     before = list(index.search("otter"))
     spoil(cache_path(index.path))

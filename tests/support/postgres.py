@@ -56,9 +56,11 @@ class Cluster:
 
     def new_schema(self):
         """Return the address of an empty schema."""
-        name = f"index_{next(self._schemas)}"
+        name = f"index_{(number := next(self._schemas))}"
         with psycopg.connect(self.address) as connection:
             connection.execute(f"CREATE SCHEMA {name}")
+            if number % 50 == 10:  # Or each look-up of a table would pass through every schema.
+                connection.execute("ANALYZE pg_class, pg_namespace")
         return f"{self.address}?options=-csearch_path%3D{name}"
 
     def _run(self, program, *arguments):

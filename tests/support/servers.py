@@ -10,6 +10,7 @@ import zlib
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
 from threading import Event, Thread
 
 SO_TIMESTAMP = 29
@@ -106,6 +107,9 @@ class Server(ThreadingHTTPServer):
     request_queue_size = 128
     block_on_close = False
 
+    def server_bind(self):
+        TCPServer.server_bind(self)  # HTTPServer's would also look up the address's name.
+
 
 class Site:
     """`pages` maps a path to HTML, a Reply, or a function of the request that gives either."""
@@ -120,10 +124,16 @@ class Site:
             self.server.socket.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMP, 1)
         if tls:
             self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
-        self.address, self.port = address, self.server.server_port
+        self.address, self.port = self.server.server_address
         self.origin = f"{'https' if tls else 'http'}://{address}:{self.port}"
         self.url = f"{self.origin}/"
-        Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+        self._accepting = Thread(target=self._accept, daemon=True)
+        self._accepting.start()
+
+    def _accept(self):
+        """Unlike `serve_forever`, this does not poll."""
+        while not self.closing.is_set():
+            self.server.handle_request()
 
     @property
     def requested(self):
@@ -143,8 +153,12 @@ class Site:
         return {url.url.removeprefix(self.origin): url for url in ours}
 
     def close(self):
+        if self.closing.is_set():
+            return
         self.closing.set()
-        self.server.shutdown()
+        with socket.socket() as waking:
+            waking.connect((self.address, self.port))
+        self._accepting.join()
         self.server.server_close()
 
 

@@ -77,6 +77,8 @@ def test_an_address_off_loopback_gets_a_token(crawled, monkeypatch):
         assert request(server.port, f"/api/status?{urlsplit(server.url).query}").status == 200
 
 
+@pytest.mark.sqlite
+@pytest.mark.postgresql
 def test_serving_needs_an_index(cli):
     result = cli("serve", "--port", 0)
     assert (result.code, "There is no index" in result.err) == (2, True)

@@ -197,6 +197,7 @@ def test_the_advised_base_url_has_the_sites_path(index):
 @pytest.mark.parametrize(
     "rule", ["broken-anchor:*#tag/*", "broken-anchor:/a#tag/x", {"url": "/a#tag/x"}]
 )
+@pytest.mark.same_sql
 def test_one_anchor_can_be_ignored(audited, rule):
     [finding] = audited(site(links("/a#tag/x", "/a#no")), ignore=[rule])
     assert finding.message.endswith("#no")

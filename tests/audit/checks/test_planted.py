@@ -171,6 +171,7 @@ HARMLESS = {
 
 
 @pytest.mark.parametrize(("code", "pages", "paths"), PLANTED, ids=[row[0] for row in PLANTED])
+@pytest.mark.same_sql("code")
 def test_a_planted_fault_is_the_only_finding(audited, code, pages, paths):
     found = sorted((finding.code, urlsplit(finding.url).path) for finding in audited(pages))
     assert found == [(code, path) for path in paths.split()]

@@ -240,6 +240,7 @@ def test_a_key_that_is_not_checked_yet_is_accepted_with_a_notice(site, service, 
         (("--property", "example.com/maps"), "https://example.com/maps/"),
     ],
 )
+@pytest.mark.same_sql
 def test_google(service, submit, flags, name):
     google = service("google")
     assert submit(google, SITEMAP, *flags).code == 0
@@ -255,6 +256,7 @@ def test_bing_takes_its_key_from_the_environment(service, submit, monkeypatch):
 
 
 @pytest.mark.parametrize(("name", "address"), PINGS.items())
+@pytest.mark.same_sql
 def test_pings(service, submit, cli, name, address):
     server = service(f"ping:{name}")
     assert "received" in submit(server, SITEMAP).out
@@ -304,6 +306,7 @@ def test_pings(service, submit, cli, name, address):
         ("ping:bing", answer(410), "retired", 1),
     ],
 )
+@pytest.mark.same_sql
 def test_refusals_name_the_fix_and_never_the_key(
     site, index, service, submit, route, reply, words, tries
 ):
@@ -351,6 +354,7 @@ def test_a_dropped_connection_does_not_show_the_key(serve, service, submit):
         ),
     ],
 )
+@pytest.mark.same_sql
 def test_a_dry_run_shows_the_live_request(cli, route, line):
     result = cli("sitemap", "submit", SITEMAP, "--to", route, "--key", KEY, "--dry-run")
     assert (result.code, result.out.splitlines()[0]) == (0, line)
@@ -400,6 +404,7 @@ def account(serve, private_key):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.same_sql
 def test_a_service_account(service, submit, account, encoding):
     google = service("google")
     Path("robot.json").write_text(json.dumps(account, indent=2), encoding, newline="\r\n")
@@ -418,6 +423,7 @@ def test_a_service_account(service, submit, account, encoding):
         (dict(token_uri="token"), 2, "not a web URL"),
     ],
 )
+@pytest.mark.same_sql
 def test_a_bad_service_account(service, submit, account, change, code, words):
     google = service("google")
     result = submit(google, SITEMAP, key=json.dumps(account | change))

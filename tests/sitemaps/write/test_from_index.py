@@ -208,6 +208,7 @@ COMMENT = '<article class="{}"><time datetime="2024-03-01"></time></article>'
         (POST.format("") * 2, None),
     ],
 )
+@pytest.mark.same_sql
 def test_comments_do_not_hide_a_date(crawled, index, html, lastmod):
     site = crawled({"/": html})
     index.write_sitemap("out")
