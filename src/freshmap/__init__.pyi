@@ -21,6 +21,7 @@ from .export.run import Exported as Exported
 from .freshness.ttl import AdaptiveTTL as AdaptiveTTL, TTLPolicy as TTLPolicy, TTLState as TTLState
 from .index.engine.copying import Copied as Copied
 from .inspection.dom import Dom as Dom, dom as dom
+from .records import Alert as Alert
 from .records import Alternate as Alternate
 from .records import ChangeGroup as ChangeGroup
 from .records import Change as Change

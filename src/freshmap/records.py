@@ -58,6 +58,15 @@ class ChangeKind(StrEnum):
     MOVED = "moved"
 
 
+class AlertKind(StrEnum):
+    INCIDENT = "incident"
+    INDEXABILITY = "indexability"
+    ROBOTS = "robots"
+    SITEMAP = "sitemap"
+    BROKEN_LINKS = "broken-links"
+    CERTIFICATE = "certificate"
+
+
 class Severity(StrEnum):
     ERROR = "error"
     WARNING = "warning"
@@ -183,6 +192,20 @@ class ChangeGroup(Change):
     pages: int
     urls: tuple[str, ...]
     summary: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Alert:
+    """One thing that went wrong on a site. It is open until it has a `closed_at`."""
+
+    id: int
+    site: str
+    kind: str
+    severity: str
+    opened_at: datetime
+    closed_at: datetime | None
+    pages: int
+    message: str
 
 
 @dataclass(frozen=True, slots=True)

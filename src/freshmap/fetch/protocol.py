@@ -84,6 +84,7 @@ class Request:
     is_insecure: bool = False
     folder: tuple[str, str] | None = None  # A built site's path and base URL, to answer from.
     credential: Credential | None = None
+    reads_certificate: bool = False  # That takes a new connection, and a full handshake.
 
     @classmethod
     def under(
@@ -123,6 +124,7 @@ class Response:
     latency: float = 0.0  # From the request leaving to the first byte.
     file_digest: int | None = None  # Of a document whose body was then dropped.
     is_public: bool = False  # Whether the server that answered has a public address.
+    certificate: tuple[float, float] | None = None  # From and until when it is valid, if asked.
 
 
 def log_request(request: Request, response: Response, redact: Callable[[str], str] = str) -> None:

@@ -21,7 +21,7 @@ from freshmap.fetch.protocol import (
     media_type,
     too_large,
 )
-from freshmap.fetch.trust import tls_options
+from freshmap.fetch.trust import certificate_dates, tls_options
 from freshmap.models import Headers, header
 
 _ACCEPT = "Accept: text/html,application/xhtml+xml;q=0.9,*/*;q=0.8"
@@ -182,6 +182,8 @@ class Transfer:
                 response.is_public = guard.private_literal(request.url) is None
             else:
                 response.is_public = guard.is_public(self._peer)
+            if request.reads_certificate:
+                response.certificate = certificate_dates(self.curl)
         if self._keeps_body and self._ended_by_us:
             response.body = b"".join(self._chunks)[: request.max_bytes]
             response.fault = Fault.TOO_LARGE

@@ -1,6 +1,7 @@
-"""TLS options for libcurl: which certificate authorities to trust."""
+"""TLS options for libcurl: which authorities to trust, and a certificate's dates."""
 
 import os
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pycurl
 
 from freshmap.errors import UsageError
 from freshmap.fetch.protocol import Request
+from freshmap.parse.dates import http_date
 
 Options = list[tuple[int, bytes | int]]
 _FOR_A_PROXY = {  # libcurl checks an HTTPS proxy by options of its own.
@@ -23,9 +25,28 @@ def tls_options(request: Request, proxy: str) -> Options:
     if request.url.startswith("https:"):
         unchecked: Options = [(pycurl.SSL_VERIFYPEER, 0), (pycurl.SSL_VERIFYHOST, 0)]
         options += unchecked if request.is_insecure else _authorities(request.ca_file)
+        if request.reads_certificate:  # A kept connection or a resumed session would show none.
+            fresh = (pycurl.FRESH_CONNECT, 1), (pycurl.SSL_SESSIONID_CACHE, 0)
+            options += [(pycurl.OPT_CERTINFO, 1), *fresh]
     if proxy.lower().startswith("https:"):
         options += [(_FOR_A_PROXY[name], value) for name, value in _authorities(request.ca_file)]
     return options
+
+
+def certificate_dates(curl: pycurl.Curl) -> tuple[float, float] | None:
+    """Return from and until when the server's own certificate is valid."""
+    chain = curl.getinfo_raw(pycurl.INFO_CERTINFO)
+    fields = {name.lower(): value for name, value in chain[0]} if chain else {}
+    start, end = (_seconds(fields.get(x, b"").decode()) for x in (b"start date", b"expire date"))
+    return None if start is None or end is None else (start, end)
+
+
+def _seconds(date: str) -> float | None:
+    """OpenSSL spells a date `Apr  4 09:40:00 2026 GMT`, and other backends as ISO 8601 does."""
+    try:
+        return datetime.fromisoformat(date.replace(" GMT", "Z")).timestamp()
+    except ValueError:
+        return http_date(date)
 
 
 def _authorities(ca_file: str | None) -> Options:

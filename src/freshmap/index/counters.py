@@ -7,6 +7,9 @@ SWEEPS = "sweeps"  # Rises when URLs or labels may have been deleted.
 DROPPED_LINKS = "dropped links"  # Since labels were last swept.
 LAST_CHANGE = "last change"  # As rows were last expired, since the newest may be among them.
 LAST_EXPORT = "last export"  # The highest cursor that an export has given.
+ALERTS = "alerts"  # The last alert's id.
+ALERT_NEWS = "alert news"  # Rises when an alert opens, closes, or changes enough to be told again.
+REVIEWED_CHANGE = "reviewed change"  # The last row of the feed that alerts have taken in.
 JUDGED_BY = "judged by"  # A digest of the rules that every URL was last judged by.
 
 

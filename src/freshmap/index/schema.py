@@ -65,6 +65,24 @@ MIGRATIONS: dict[int, list[str | Callable[[Any], None]]] = {
         " checked_at REAL NOT NULL, believed_at REAL, closed_at REAL)",
         "CREATE TABLE checkup (site INTEGER NOT NULL, host INTEGER NOT NULL,"
         " PRIMARY KEY (site, host)) WITHOUT ROWID",
+        "ALTER TABLE site ADD COLUMN unreviewed BOOLEAN NOT NULL DEFAULT FALSE",
+        "CREATE TABLE certificate (origin TEXT PRIMARY KEY, expires_at REAL NOT NULL,"
+        " warn_at REAL NOT NULL, seen_at REAL NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE alert (id INTEGER PRIMARY KEY, site INTEGER NOT NULL,"
+        " site_name TEXT NOT NULL, kind TEXT NOT NULL, incident INTEGER, opened_at REAL NOT NULL,"
+        " closed_at REAL, severity TEXT NOT NULL, pages INTEGER NOT NULL, rank REAL NOT NULL,"
+        " headline TEXT NOT NULL, details TEXT NOT NULL, ending TEXT,"
+        " most_pages INTEGER NOT NULL, grown_at REAL NOT NULL, held_at REAL, held_until REAL,"
+        " first_news INTEGER NOT NULL, news INTEGER NOT NULL, news_at REAL NOT NULL,"
+        " news_pages INTEGER NOT NULL)",
+        "CREATE TABLE alert_url (site INTEGER NOT NULL, kind TEXT NOT NULL, url INTEGER NOT NULL,"
+        " is_new BOOLEAN NOT NULL DEFAULT TRUE, minor_links INTEGER,"
+        " PRIMARY KEY (site, kind, url)) WITHOUT ROWID",
+        "CREATE TABLE baseline (site INTEGER PRIMARY KEY, version INTEGER NOT NULL,"
+        " due_at REAL, settings INTEGER, whole_at REAL, robots BLOB, sitemaps TEXT)",
+        "CREATE TABLE recipient (address TEXT NOT NULL, site INTEGER NOT NULL,"
+        " since INTEGER NOT NULL, told INTEGER NOT NULL, PRIMARY KEY (address, site))"
+        " WITHOUT ROWID",
     ],
 }
 OLDEST_FORMAT, FORMAT_VERSION = 3, max(MIGRATIONS)
@@ -81,7 +99,8 @@ CREATE TABLE site (
     lead REAL NOT NULL DEFAULT 0,       -- See index.plans.
     pass_open BOOLEAN NOT NULL DEFAULT FALSE,   -- A pass was begun and not finished.
     dirty BOOLEAN NOT NULL DEFAULT FALSE,       -- Its graph changed since the last graph pass.
-    unranked BOOLEAN NOT NULL DEFAULT FALSE     -- And since it was last ranked.
+    unranked BOOLEAN NOT NULL DEFAULT FALSE,    -- And since it was last ranked.
+    unreviewed BOOLEAN NOT NULL DEFAULT FALSE   -- And since its alerts were last reviewed.
 );
 
 CREATE TABLE host (
@@ -258,6 +277,67 @@ CREATE TABLE checkup (
     site INTEGER NOT NULL,
     host INTEGER NOT NULL,
     PRIMARY KEY (site, host)
+) WITHOUT ROWID;
+
+-- A TLS certificate, as last read. See alerts.queries.evidence.
+CREATE TABLE certificate (
+    origin TEXT PRIMARY KEY,
+    expires_at REAL NOT NULL,
+    warn_at REAL NOT NULL,
+    seen_at REAL NOT NULL
+) WITHOUT ROWID;
+
+-- See alerts.queries.store for this table and the next three.
+CREATE TABLE alert (
+    id INTEGER PRIMARY KEY,
+    site INTEGER NOT NULL,
+    site_name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    incident INTEGER,
+    opened_at REAL NOT NULL,
+    closed_at REAL,
+    severity TEXT NOT NULL,
+    pages INTEGER NOT NULL,
+    rank REAL NOT NULL,
+    headline TEXT NOT NULL,
+    details TEXT NOT NULL,
+    ending TEXT,
+    most_pages INTEGER NOT NULL,
+    grown_at REAL NOT NULL,
+    held_at REAL,
+    held_until REAL,
+    first_news INTEGER NOT NULL,
+    news INTEGER NOT NULL,
+    news_at REAL NOT NULL,
+    news_pages INTEGER NOT NULL
+);
+
+-- The URLs of a site's open alert of a kind: pages that were lost, or targets that are broken.
+CREATE TABLE alert_url (
+    site INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    url INTEGER NOT NULL,
+    is_new BOOLEAN NOT NULL DEFAULT TRUE,   -- False for a broken target that is no news.
+    minor_links INTEGER,                -- How many link to it. Null if an important page does.
+    PRIMARY KEY (site, kind, url)
+) WITHOUT ROWID;
+
+CREATE TABLE baseline (
+    site INTEGER PRIMARY KEY,
+    version INTEGER NOT NULL,
+    due_at REAL,
+    settings INTEGER,
+    whole_at REAL,
+    robots BLOB,
+    sitemaps TEXT
+);
+
+CREATE TABLE recipient (
+    address TEXT NOT NULL,              -- A digest: the address itself is a credential.
+    site INTEGER NOT NULL,
+    since INTEGER NOT NULL,             -- The last news before it was added,
+    told INTEGER NOT NULL,              -- and the last that it has been sent.
+    PRIMARY KEY (address, site)
 ) WITHOUT ROWID;
 
 CREATE TABLE run (

@@ -101,6 +101,11 @@ def mark_dirty(db: Database, *sites: int) -> None:
         db.execute(f"UPDATE site SET dirty = TRUE WHERE id IN {id_list(sites)} AND NOT dirty")
 
 
+def mark_unreviewed(db: Database, *sites: int) -> None:
+    """Have the sites' alerts reviewed, though their graphs are as they were."""
+    db.execute(f"UPDATE site SET unreviewed = TRUE WHERE id IN {id_list(sites)}")
+
+
 def begin_run(db: Database, now: float) -> int:
     run = int(db.value("INSERT INTO run (started_at) VALUES (?) RETURNING id", (now,)))
     db.execute("DELETE FROM run WHERE id <= ?", (run - _RUNS_KEPT,))

@@ -92,7 +92,7 @@ def rank_of(db: Database, url: str | None) -> float:
 
 
 def mark_ranked(db: Database, site: int) -> None:
-    db.execute("UPDATE site SET unranked = FALSE WHERE id = ?", (site,))
+    db.execute("UPDATE site SET unranked = FALSE, unreviewed = TRUE WHERE id = ?", (site,))
 
 
 def ranks(db: Database, content: bool, site: str | None, limit: int | None) -> Iterator[Rank]:

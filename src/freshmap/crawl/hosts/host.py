@@ -28,7 +28,7 @@ from freshmap.fetch.answers import back_off, describe, is_transient, redirect_ta
 from freshmap.fetch.auth.secrets import masked_url
 from freshmap.fetch.protocol import Callback, Fault, Fetcher, Request, Response, Wanted
 from freshmap.index.frontier import QueuedHost
-from freshmap.models import Queued, QueuedUrl, header
+from freshmap.models import OUTSIDE, Queued, QueuedUrl, header
 from freshmap.records import State
 from freshmap.settings import Settings
 
@@ -36,6 +36,7 @@ log = logging.getLogger(__name__)
 
 _REFUSALS_IN_A_ROW = 20
 _PAUSE_WORTH_KEEPING = 10
+_CERTIFICATE_SECONDS = 3600
 
 
 class Fetched(NamedTuple):
@@ -72,6 +73,7 @@ class Shared:
     is_paused: bool = False  # The pipeline is full, so no more URLs are to be begun.
     results: list[Result] = field(default_factory=list)
     ready: set[int] = field(default_factory=set)  # Hosts that may have something to start.
+    certificates: dict[str, tuple[float, float]] = field(default_factory=dict)  # Not yet stored.
 
 
 @dataclass(order=True)
@@ -95,6 +97,7 @@ class Host:
         self.postponed: set[int] = set()
         self.has_served = self._is_folder = self._is_abandoned = False
         self._throttled: set[str] = set()  # The URLs behind the latest run of 429s.
+        self._certificate_read_at = -math.inf
 
     @property
     def not_before(self) -> float:
@@ -214,14 +217,27 @@ class Host:
             self._shared.ready.add(self.id)
             if response.status is not None and is_own:
                 self._requests.note_answer(item, response)
+            if response.certificate:
+                self._shared.certificates[self.origin] = response.certificate
+            elif request.reads_certificate and response.status is None:
+                self._certificate_read_at = -math.inf
             done(response)
 
         if is_own and not self.throttle.has_answered:  # It may be served from elsewhere.
             self.throttle.is_local = request.folder is not None or urls.is_loopback(request.url)
         self._is_folder = request.folder is not None
+        if is_own and item.site != OUTSIDE and request.url == url and not request.is_insecure:
+            request.reads_certificate = self._wants_certificate()
         request.on_send = on_send
         self.throttle.started()
         self._shared.fetcher.start(request, on_end)
+
+    def _wants_certificate(self) -> bool:
+        """Tell whether to read the certificate: with the first request, and then once an hour."""
+        is_fresh = abs(self._clock() - self._certificate_read_at) < _CERTIFICATE_SECONDS
+        if not is_fresh:
+            self._certificate_read_at = self._clock()
+        return not is_fresh and self.origin.startswith("https:")
 
     def _fetch(self, attempt: _Attempt) -> None:
         if isinstance(item := attempt.item, Subrequest):

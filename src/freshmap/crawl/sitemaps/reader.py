@@ -97,6 +97,8 @@ class SitemapReader:
         if read.error and (response.status in _GONE or (body is not None and not read.kind)):
             read = self._lead_on(_forgotten(read), {}, catalog)
         finish_reading(db, site, read, has_news=has_news)
+        if read.error != file.error:
+            sites.mark_unreviewed(db, site.id)
         if read.error and file.kind and not file.error:
             sitemap_entries.recall(db, site.id, everything=False)
             catalog.fed_hosts |= sitemap_files.queue_parent(
