@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 from threading import Event
 from typing import Any
@@ -26,6 +27,7 @@ class Crawling(Handle):
         *urls: str | os.PathLike[str] | Iterable[str],
         base_url: str | None = None,
         url_list: str | os.PathLike[str] | Iterable[str] | None = None,
+        follow_redirects: bool = False,
         due: bool = False,
         ray: bool | str = False,
         policy: TTLPolicy | None = None,
@@ -36,7 +38,7 @@ class Crawling(Handle):
         """Make one full pass over the sites of `urls`, or with none, over every known site.
 
         A folder is read as a site served at `base_url`. `url_list` holds, or is a file or sitemap
-        of, the only URLs to fetch.
+        of, the only URLs to fetch. `follow_redirects` adds those that they redirect to.
         With `due`, fetch only what is new or whose TTL has run out. `policy` replaces AdaptiveTTL.
         `ray` runs the workers as Ray actors: here if True, or on the cluster at that address.
         Settings are named as the flags are: `max_pages=1000`, `exclude=["/tmp/*"]`. Setting
@@ -52,7 +54,8 @@ class Crawling(Handle):
             read_seeds(urls, base_url, url_list, settings) as starts,
             self._staffed(ray, sources, controls) as sources,
         ):
-            run = partial(modes.crawl, seeds=starts, sources=sources, controls=controls, due=due)
+            seeds = replace(starts, follows_redirects=follow_redirects)
+            run = partial(modes.crawl, seeds=seeds, sources=sources, controls=controls, due=due)
             access: Access = "create" if starts.urls or starts.listed else "write"
             return persist(self.path, access, controls, run, CRAWL_PATIENCE)
 

@@ -22,6 +22,7 @@ class Seeds:
     directory: str | None = None  # A built site, whose base is the one URL.
     listed: Iterable[str] | None = None  # In normal form. It can be read more than once.
     sitemaps: Sequence[str] = ()  # Those that were given in place of their sites.
+    follows_redirects: bool = False  # Those of the list, to their ends.
 
 
 class Stage(StrEnum):

@@ -22,6 +22,7 @@ from freshmap.crawl.hosts.trouble import TroubledHosts
 from freshmap.crawl.loop import Loop
 from freshmap.crawl.maintenance import Maintenance
 from freshmap.crawl.outside import OutsideLinks
+from freshmap.crawl.redirects import RedirectFollower
 from freshmap.crawl.sitemaps import reader
 from freshmap.crawl.sites.registry import SiteRegistry
 from freshmap.crawl.sites.scope import Site
@@ -138,6 +139,8 @@ class Crawler:
         self._scheduler = RevisitScheduler(db, controls.policy)
         self._maintenance = Maintenance(db, registry, pool, self._clock, controls.stop)
         self._outside = OutsideLinks(db, registry, self._clock)
+        followed = seeds.listed if seeds and seeds.follows_redirects else None
+        self._redirects = RedirectFollower(db, followed or (), self._outside)
         self.hosts = TroubledHosts(db, self._loop.dispatcher, self._clock, self._give_up)
         self._round_began, self._has_retried_loops = self._clock(), False
         if seeds is None:
@@ -263,6 +266,7 @@ class Crawler:
             frontier.requeue_redirect_loops(self._db, self._registry.active)
             self._has_retried_loops = True
         if self.may_go_on:
+            self._redirects.queue()
             self._outside.queue(may_repeat=is_watching)
 
     def _review_families(self) -> None:

@@ -1,6 +1,6 @@
 """Checking the links that leave the scope. Each URL is asked for once, and its body is not read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from freshmap import urls
@@ -31,22 +31,25 @@ class OutsideLinks:
         ttl, last = bounds_of(registry.outside.settings).initial_ttl, self._asked_again_at
         is_time = last is None or (may_repeat and now - last >= ttl)
         self._asked_again_at = now if is_time else last
+        with db.transaction():
+            self.queue_these(outside.to_check(db, registry.active, now - ttl if is_time else None))
+
+    def queue_these(self, found: Iterable[tuple[int, str]]) -> None:
+        """Queue outside URLs, given with their ids. Call this inside a transaction."""
+        db, registry = self._db, self._registry
         sites = [registry.sites[site] for site in registry.active]
         # A pattern for a path is about the site's own.
         globs = {glob for site in sites for glob in site.settings.exclude if glob[0] != "/"}
         excluded, catalog = list(map(url_test, globs)), Catalog(db, registry.admit, self._clock)
-        with db.transaction():
-            for url_id, url in outside.to_check(
-                db, registry.active, now - ttl if is_time else None
-            ):
-                is_too_long = len(url) > registry.outside.settings.max_url_length
-                if not is_too_long and not any(matches(url) for matches in excluded):
-                    outside.queue(db, url_id, catalog.host_id(urls.origin(url)))
+        for url_id, url in found:
+            is_too_long = len(url) > registry.outside.settings.max_url_length
+            if not is_too_long and not any(matches(url) for matches in excluded):
+                outside.queue(db, url_id, catalog.host_id(urls.origin(url)))
 
     def give_up(self, host: Host) -> None:
         """Count as failed the outside URLs of a host that was set aside."""
         db, now, settings = self._db, self._clock(), self._registry.outside.settings
-        if not settings.external or host.problem is None:
+        if not self._registry.goes_outside or host.problem is None:
             return
         is_dead = host.throttle.outages > 0
         writer = Writer(db, self._registry.admit, self._clock)

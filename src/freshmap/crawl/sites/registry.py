@@ -39,7 +39,7 @@ class SiteRegistry:
         self.credentials = Credentials((), ())
         self.notices: list[str] = []
         self.outside = outside_site(Sources({}))
-        self.only_listed = False
+        self.only_listed = self.follows_redirects = False
         self._unsaved: set[int] = set()
         self.added_starts: set[str] = set()
         self.reindex()
@@ -82,9 +82,14 @@ class SiteRegistry:
     def site_of(self, url: str) -> Site | None:
         return self.scopes.site_of(url)
 
+    @property
+    def goes_outside(self) -> bool:
+        """Whether this run may fetch URLs that no site holds."""
+        return self.outside.settings.external or self.follows_redirects
+
     def has_site_on(self, origin: str) -> bool:
         """Tell whether an origin is a site's, or may turn out to be, and is not only linked to."""
-        return not self.outside.settings.external or any(
+        return not self.goes_outside or any(
             urls.same_site(f"{origin}/", site.record.folder) or site.settings.subdomains
             for site in self.active_sites
         )
@@ -107,7 +112,7 @@ class SiteRegistry:
     def queue_filter(self) -> frontier.QueueFilter:
         if self._queue_filter is None:
             is_all = len(self.active) == len(self.sites) and not self._db.is_shared
-            chosen, external = None if is_all else set(self.active), self.outside.settings.external
+            chosen, external = None if is_all else set(self.active), self.goes_outside
             self._queue_filter = frontier.QueueFilter(chosen, external, self.only_listed)
         return self._queue_filter
 

@@ -28,7 +28,7 @@ def add_seeds(db: Database, registry: SiteRegistry, starts: Seeds, sources: Sour
         typed_urls = [_as_public(typed, sources.settings()) for typed in starts.urls]
         _add_start_urls(db, registry, typed_urls, starts.directory, sources)
     else:
-        typed_urls = []
+        typed_urls, registry.follows_redirects = [], starts.follows_redirects
         _add_listed_urls(db, registry, starts.listed, sources)
     _bind_credentials(registry, typed_urls, sources)
     registry.outside = outside_site(sources)
