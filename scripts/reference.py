@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from freshmap.audit.checks.registry import GROUPS
+from freshmap.audit.compare.checks import CHECKS as COMPARISON_CHECKS
 from freshmap.cli.arguments import FORMATS, Parser, describe_setting, flag_of
 from freshmap.cli.main import build_parser
 from freshmap.settings import OPTIONS
@@ -37,7 +38,7 @@ def settings() -> Iterator[str]:
 
 
 def checks() -> Iterator[str]:
-    for name, group in GROUPS.items():
+    for name, group in (*GROUPS.items(), ("Comparing, with --against", COMPARISON_CHECKS)):
         yield from ("", f"### {name}")
         rows = ((f"`{x.code}`", x.severity, prose(x.title), prose(x.fix)) for x in group)
         yield from table("Code | Severity | Meaning | Fix", rows)

@@ -38,6 +38,7 @@ from .records import PastVisit as PastVisit
 from .records import Problem as Problem
 from .records import Progress as Progress
 from .records import Rank as Rank
+from .records import Redirect as Redirect
 from .records import Reparsed as Reparsed
 from .records import Rows as Rows
 from .records import SitemapEntry as SitemapEntry

@@ -348,6 +348,15 @@ class Finding:
 
 
 @dataclass(frozen=True, slots=True)
+class Redirect:
+    """An address of a site's old version, and the page that takes its place in the new one."""
+
+    old: str
+    new: str
+    confidence: float
+
+
+@dataclass(frozen=True, slots=True)
 class Problem:
     """The findings that have one cause. `rank` is the sum of that of the pages at fault."""
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from freshmap.api.crawling import Crawling
 from freshmap.api.handle import Handle, identity, several
+from freshmap.errors import UsageError
 from freshmap.index import listings
 from freshmap.settings import Sources
 
@@ -33,6 +34,7 @@ class Auditing(Handle):
         url_list: UrlList = None,
         checks: Iterable[Check] = (),
         baseline: Location | None = None,
+        against: Location | Handle | Iterable[str] | None = None,
         progress: Callable[[Progress], None] | None = None,
         **settings: Any,
     ) -> Report:
@@ -42,12 +44,28 @@ class Auditing(Handle):
         With `url_list`, first fetch only its URLs; with `crawl`, the known sites again.
         What is in `baseline`, an earlier report in JSON, is left out. Settings are named as the
         flags are: `ignore=["deep-page"]`.
+
+        With `against`, an old version (an index, a folder, a URL or a list of URLs), report only
+        what the target, or else this index, has lost since. No index is changed.
         """
         from freshmap.audit.run import plan_audit
 
         sources = Sources.gather(settings)
         custom = checks if isinstance(checks, Iterable) else [checks]
         plan = plan_audit(sources, baseline, custom, partial(self._connected, "read"))
+        if old := sources.settings().against if against is None else against:
+            from freshmap.api.comparing import compare
+
+            if url_list is not None or len(targets) > 1 or len(several(site)) > 1:
+                raise UsageError(
+                    "--against compares one URL, folder or index, and takes no --list."
+                )
+            new, named = next(iter(targets), self), next(iter(several(site)), None)
+            return compare(old, new, plan, named, base_url, self._clock, progress)
+        if against not in (None, ""):
+            raise UsageError("The list of old URLs is empty.")
+        if settings.get("write_redirects"):
+            raise UsageError("--write-redirects needs an old version. Name it with --against.")
         if targets and "assets" not in sources.given | (sources.file or {}):
             settings["assets"] = True
         return self._audit(plan, targets, site, crawl, base_url, url_list, progress, settings)
@@ -88,7 +106,12 @@ class Auditing(Handle):
         if targets or crawl or base_url or url_list is not None:
             crawler = Crawling(self.path, self._clock)
             summary = crawler.crawl(
-                *targets, base_url=base_url, url_list=url_list, progress=progress, **settings
+                *targets,
+                base_url=base_url,
+                url_list=url_list,
+                follow_redirects=True,
+                progress=progress,
+                **settings,
             )
             named, notices = named or list(summary.sites), summary.notices
         with self._connected("read") as db:

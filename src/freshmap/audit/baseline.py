@@ -26,7 +26,7 @@ _HOW = "Make one with: freshmap audit --format json --fail-on never > baseline.j
 
 
 def fingerprint(code: str, fault: Fault, root: str) -> str:
-    what = fault.anchored_url or fault.url or fault.cause or fault.message
+    what = fault.identity or fault.anchored_url or fault.url or fault.cause or fault.message
     return f"{_hash(code, _relative(what, root))}-{_hash(_relative(fault.source, root))}"
 
 

@@ -28,6 +28,7 @@ class Fault(NamedTuple):
     element: int | None = None
     pattern: str = ""
     is_generated: bool = False  # Nobody wrote it by hand, so even a few are reported once.
+    identity: str = ""  # What a baseline knows it by, if not by its URL.
 
     @property
     def anchored_url(self) -> str | None:

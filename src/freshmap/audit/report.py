@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from freshmap.audit.queries.findings import AuditFinding, FindingStore
 from freshmap.errors import UsageError
-from freshmap.records import Problem, Severity
+from freshmap.records import Problem, Redirect, Severity
 from freshmap.settings.finding_rules import threshold
 
 
@@ -12,7 +12,10 @@ class Report:
     """Iterate over it for the findings: by severity, then by the PageRank that each cause affects.
 
     `counts` holds the number of findings of each severity, and `notes` what was not checked.
+    After a comparison, `redirects` holds those that would mend what was lost.
     """
+
+    redirects: tuple[Redirect, ...] = ()
 
     def __init__(
         self,

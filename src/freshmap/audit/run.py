@@ -13,6 +13,7 @@ from freshmap.audit.baseline import Baseline, fingerprint
 from freshmap.audit.check import Check
 from freshmap.audit.checks.indexing import blocked_page
 from freshmap.audit.checks.registry import CHECKS, GROUPS
+from freshmap.audit.compare.checks import CHECKS as COMPARISON_CHECKS
 from freshmap.audit.custom import definition, running
 from freshmap.audit.custom.running import Connect, adapt
 from freshmap.audit.queries.findings import FindingRow, FindingStore
@@ -32,6 +33,7 @@ from freshmap.sitemaps.write.queries import site_names
 BaselinePath = str | os.PathLike[str] | None
 
 _CACHED_PAGES = 20_000
+_BUILT_IN = {check.code for check in CHECKS} | {check.code for check in COMPARISON_CHECKS}
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Plan:
     rules: Sequence[FindingRule]
     baseline: Baseline | None
     sources: Sources
+    rank_of: Callable[[str | None], float] | None = None  # In place of the index's own ranks.
 
 
 def plan_audit(
@@ -51,7 +54,7 @@ def plan_audit(
     custom = [*given, *running.load(sources)]
     if not all(isinstance(check, definition.Check) for check in custom):
         raise UsageError("Each of `checks` must be a freshmap.Check. See freshmap.check.")
-    codes = Counter([*{check.code for check in CHECKS}, *(check.code for check in custom)])
+    codes = Counter([*_BUILT_IN, *(check.code for check in custom)])
     if taken := [code for code, count in codes.items() if count > 1]:
         raise UsageError(f"Two checks have the code {taken[0]}. Give yours another.")
     rules.check_codes(rules.gather(sources.file or {}, sources.given), codes)
@@ -61,7 +64,7 @@ def plan_audit(
 def plan_sitemap_audit(sources: Sources, baseline: BaselinePath) -> Plan:
     """Plan to run only the sitemap checks, and that for a ban which voids a whole sitemap."""
     # The file's rules may name custom checks, which are not loaded here.
-    rules.check_codes(rules.gather(sources.given), {check.code for check in CHECKS})
+    rules.check_codes(rules.gather(sources.given), _BUILT_IN)
     return _plan([blocked_page, *GROUPS["Sitemaps"]], sources, baseline)
 
 
@@ -101,7 +104,7 @@ class _SiteAuditor:
 
     def __init__(self, subject: Subject, plan: Plan) -> None:
         self._subject, self._plan = subject, plan
-        self._rank_of = lru_cache(_CACHED_PAGES)(partial(rank_of, subject.db))
+        self._rank_of = lru_cache(_CACHED_PAGES)(plan.rank_of or partial(rank_of, subject.db))
         self._file_of = lru_cache(_CACHED_PAGES)(_file_finder(subject.record))
         self.not_run: dict[str, list[str]] = defaultdict(list)  # Codes, by the reason.
 

@@ -196,6 +196,20 @@ class Settings:
     check: tuple[str, ...] = _option(
         (), values.paths, "FILE", "also run your own checks, from this .sql or .py file",
         for_audit=True)
+    against: str | None = _option(
+        None, values.path, "PATH|URL",
+        "report only what is lost since this old version: an index, folder, URL or list of URLs",
+        for_audit=True, secret=True)
+    old_base_url: str | None = _option(
+        None, values.line, "URL", "with --against, where the old version was published",
+        for_audit=True)
+    write_redirects: str | None = _option(
+        None, values.path, "FILE",
+        "with --against, write redirects to this .csv, _redirects, nginx.conf or .htaccess",
+        for_audit=True)
+    redirects_as: str | None = _option(
+        None, values.one_of("csv", "_redirects", "nginx", "apache"), "FORMAT",
+        "write them as csv, _redirects, nginx or apache, whatever the file's name", for_audit=True)
     rules: tuple[Layer, ...] = ()
     # fmt: on
 

@@ -166,6 +166,22 @@ def paths(value: object) -> tuple[str, ...]:
     return texts([os.fspath(item) if isinstance(item, os.PathLike) else item for item in items])
 
 
+def path(value: object) -> str | None:
+    """Read one path or address. An empty one undoes that of the settings file."""
+    if len(given := paths(value)) > 1:
+        raise ValueError("one path or address")
+    return given[0] if given else None
+
+
+def one_of(*choices: str) -> Callable[[object], str]:
+    def read(value: object) -> str:
+        if (choice := str(value).strip().lower()) not in choices:
+            raise ValueError(f"one of {', '.join(choices)}")
+        return choice
+
+    return read
+
+
 def headers(value: object) -> tuple[str, ...]:
     given = texts(pairs_as_texts(value, ": "))
     fields = [_HEADER.fullmatch(item) for item in given if item != DEFAULT]

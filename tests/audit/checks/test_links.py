@@ -157,10 +157,8 @@ def test_a_listed_url_needs_no_link_to_be_reported(serve, cli, index, is_known):
     Path("urls.txt").write_text("".join(f"{server.url}{x}\n" for x in ("a", "no", "old")))
     result = cli("audit", "--list", "urls.txt", "--format", "json")
     found = [(x["code"], x["url"].removeprefix(server.url)) for x in json.loads(result.out)]
-    assert (result.code, found) == (1, [("broken-link", "no"), ("redirected-link", "old")])
+    assert (result.code, found) == (1, [("broken-link", "no"), ("redirect-chain", "old")])
     assert ("Only listed URLs" in result.err) != is_known
-    index.crawl()
-    assert "redirect-chain" in codes(index)
 
 
 def _folder(pages):

@@ -64,6 +64,13 @@ def connected(location: Location, access: Access) -> AbstractContextManager[Data
     return opened
 
 
+def untouched(location: Location) -> AbstractContextManager[Database]:
+    """Connect to read. A file of an older format is read from an upgraded copy."""
+    if isinstance(location, Server):
+        return connected(location, "read")
+    return sqlite.connected(location, "read", may_upgrade=False)
+
+
 def crawling(location: Location, access: Access) -> AbstractContextManager[Database]:
     """Connect for a crawl. A SQLite file is locked to one crawl, while a server takes many."""
     if isinstance(location, Server):

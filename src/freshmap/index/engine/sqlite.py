@@ -30,8 +30,10 @@ class SqliteDatabase(Database):
     location: Path
     connection: sqlite3.Connection
 
-    def __init__(self, path: Path, access: Access, *, is_crawl: bool = False) -> None:
-        self.location, self._is_crawl = path, is_crawl
+    def __init__(
+        self, path: Path, access: Access, *, is_crawl: bool = False, may_upgrade: bool = True
+    ) -> None:
+        self.location, self._is_crawl, self._may_upgrade = path, is_crawl, may_upgrade
         self._has_long_timeout = self._is_copy = False
         _check_usable(path, access)
         with explained(path):
@@ -67,7 +69,7 @@ class SqliteDatabase(Database):
     def _upgrade(self, access: Access) -> None:
         """A reader that must leave the file as it is upgrades a temporary copy, and reads that."""
         self._is_copy = access == "read" and (
-            not _is_writable(self.location) or is_crawled(self.location)
+            not self._may_upgrade or not _is_writable(self.location) or is_crawled(self.location)
         )
         if self._is_copy:
             with closing(self.connection) as original:
@@ -148,8 +150,11 @@ class SqliteDatabase(Database):
 
 
 @contextmanager
-def connected(path: Path, access: Access) -> Iterator[SqliteDatabase]:
-    with closing(SqliteDatabase(path, access)) as database, explained(path):
+def connected(path: Path, access: Access, *, may_upgrade: bool = True) -> Iterator[SqliteDatabase]:
+    with (
+        closing(SqliteDatabase(path, access, may_upgrade=may_upgrade)) as database,
+        explained(path),
+    ):
         yield database
 
 

@@ -14,8 +14,8 @@ from xxhash import xxh3_64_intdigest
 from freshmap.models import Headers, header
 from freshmap.parse.alternates import find_languages
 from freshmap.parse.content.document import Content, read_content, take_text
-from freshmap.parse.content.markup import attribute_values
 from freshmap.parse.content.regions import ContentRules
+from freshmap.parse.scan.anchors import anchor_names
 from freshmap.parse.scan.flaws import Flaw, find_flaws
 from freshmap.parse.scan.sketch import sketch
 from freshmap.parse.shells import has_empty_app
@@ -66,7 +66,7 @@ def _leads_away(heading: Element) -> bool:
 def scan_page(url: str, headers: Headers, body: bytes, rules: ContentRules) -> Scan:
     content = read_content(url, headers, body, rules)
     document = content.document
-    names = attribute_values(document, "id") | attribute_values(document, "name", ["descendant::a"])
+    names = anchor_names(document)
     flaws = tuple(find_flaws(content, headers))
     head = document.iter_elements("link")
     may_name_languages = header(headers, "link") or any(x.attr("hreflang") for x in head)
