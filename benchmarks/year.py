@@ -130,6 +130,7 @@ def simulate(folder: Path, months: int, site: Newspaper, min_ttl: str) -> list[d
                 duration=months * MONTH + 1,
                 retries=0,  # The pauses between tries are in real time.
                 min_ttl=min_ttl,
+                check_every="12h",  # Each check is two real requests.
             )
         finally:
             server.shutdown()

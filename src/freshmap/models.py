@@ -123,6 +123,8 @@ class QueuedUrl(NamedTuple):
     size: int | None = None
     error: str | None = None
     is_named: bool = False  # By a list, or as a sample of its family.
+    is_recheck: bool = False  # It is not due, but may have changed with the rest of its site.
+    is_probe: bool = False  # Its answer only tells how its site is. See crawl.health.
 
 
 class QueuedSitemap(NamedTuple):

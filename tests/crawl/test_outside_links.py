@@ -66,5 +66,5 @@ def test_a_checked_url_is_read_in_full_once_the_scope_holds_it(serve, index):
 
 def test_watch_checks_outside_links_again_in_time(serve, index):
     other = serve({"/": in_turn("fine", Reply(status=404))})
-    index.watch(serve({"/": links(other.url)}).url, external=True, duration="10d")
+    index.watch(serve({"/": links(other.url)}).url, external=True, duration="10d", check_every=0)
     assert states(index) == ["broken"]

@@ -60,7 +60,7 @@ def test_a_deploy_is_followed_through_the_whole_site_at_once(serve, index, clock
         f"/{n}": lambda now, n=n: f"<h1>Part {n}, draft {now > deploy}</h1>" for n in range(70)
     }
     route, times = recording(clock, pages | {"/": lambda _: links(*pages)})
-    index.watch(serve({}, fallback=route).url, duration="56d")
+    index.watch(serve({}, fallback=route).url, duration="56d", check_every=0)
     found = [change.at.timestamp() - deploy for change in index.changes(kind="content")]
     assert len(found) == 70
     assert max(found) < DAY
@@ -150,7 +150,7 @@ def test_the_webhook_gets_each_change_in_order_across_failures_and_restarts(serv
     hook, accepted = receiver(serve, 204, *[500] * 2, 204)
     notices = []
     for _ in range(4):
-        index.watch(site.url, duration="2d", webhook=hook, on_notice=notices.append)
+        index.watch(site.url, duration="2d", check_every=0, webhook=hook, on_notice=notices.append)
         site.pages["/a"] = "edited"
     assert [payload["id"] for payload in accepted] == [change.id for change in index.changes()]
     assert accepted[-1]["text"] == f"content: {site.url}a"
@@ -190,5 +190,5 @@ def test_an_adaptive_policy_brings_its_bounds(serve, index):
 
 def test_watch_names_a_start_that_fails_beside_one_that_works(serve, index):
     good, bad, notices = serve({"/": "home"}), serve({}), []
-    index.watch(good.url, bad.url, duration="2d", on_notice=notices.append)
+    index.watch(good.url, bad.url, duration="2d", check_every=0, on_notice=notices.append)
     assert [notice.split()[0] for notice in notices] == [bad.url]

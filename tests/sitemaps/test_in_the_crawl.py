@@ -148,7 +148,7 @@ def test_honest_dates_bring_visits_forward_and_put_others_off(
         blog.edit(path)
         assert blog.later(index, 7 * HOUR) <= {path}
         assert index.show(blog.site.origin + path).changed_at.timestamp() == clock.now
-    index.watch(duration="15d")
+    index.watch(duration="15d", check_every=0)
     waits = [url.due_at - url.fetched_at for url in index.urls()]
     assert max(waits).total_seconds() == pytest.approx(longest, rel=0.01)
 
@@ -168,7 +168,7 @@ def test_visits_that_were_put_off_come_back_when_the_dates_fail(serve, index, cl
     blog = Blog(serve, clock, "honest")
     index.crawl(blog.site.url)
     blog.edit("/1", "/2", "/3", "/4")
-    index.watch(duration="15d")
+    index.watch(duration="15d", check_every=0)
     assert "proved honest" in index.show(f"{blog.site.url}9").ttl_reason
     if fate == "gone":
         del blog.site.pages["/sitemap.xml"]
@@ -176,7 +176,7 @@ def test_visits_that_were_put_off_come_back_when_the_dates_fail(serve, index, cl
         blog.dates = "frozen"
         blog.edit("/1", "/2")
         index.crawl()
-    index.watch(duration="2d")
+    index.watch(duration="2d", check_every=0)
     waits = [url.due_at - url.fetched_at for url in index.urls()]
     assert max(waits).total_seconds() <= 14 * DAY + 1
 
@@ -184,7 +184,7 @@ def test_visits_that_were_put_off_come_back_when_the_dates_fail(serve, index, cl
 def test_watch_finds_a_page_that_only_the_sitemap_adds(serve, index, clock):
     site = serve({"/": "home"}, fallback="page")
     site.pages["/sitemap.xml"] = urlset(site.origin, "/")
-    index.watch(site.url, duration="3d")
+    index.watch(site.url, duration="3d", check_every=0)
     site.pages["/sitemap.xml"] = urlset(site.origin, "/", "/news")
     seen = []
     index.watch(duration="7h", on_change=seen.append)

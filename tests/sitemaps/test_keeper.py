@@ -24,9 +24,9 @@ def test_watch_rewrites_and_submits_after_changes_and_retries_a_failure(serve, i
         key=KEY,
         on_notice=notices.append,
     )
-    index.watch(site.url, duration="3d", after_changes=keeper)
+    index.watch(site.url, duration="3d", check_every=0, after_changes=keeper)
     site.pages["/a"] = links("/b")
-    index.watch(duration="15d", after_changes=keeper)
+    index.watch(duration="15d", check_every=0, after_changes=keeper)
     paths = [sorted(url.removeprefix("https://example.com") for url in x["urlList"]) for x in sent]
     assert paths == [["/", "/a"], ["/a", "/b"], ["/a", "/b"]]
     assert "https://example.com/b" in [x.loc for x in freshmap.read_sitemap("public/sitemap.xml")]

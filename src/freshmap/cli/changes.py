@@ -111,6 +111,9 @@ def watch(args: Namespace) -> int:
     changed = sum(count for kind, count in summary.changes.items() if kind != ChangeKind.TEMPLATE)
     fetched, found = counted(summary.fetched, "URL"), counted(changed, "change")
     say(f"Stopped. Fetched {fetched}, and found {found}.")
+    if summary.stopped_because == "incident":
+        say(" ".join(notice for notice in summary.notices if "has an incident" in notice), "red")
+        return 1
     return 130 if stop.by_keyboard else 0  # SIGTERM is how a service is asked to end.
 
 

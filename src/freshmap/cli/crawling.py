@@ -18,6 +18,7 @@ _WHY_INCOMPLETE = {
     "max-pages": "it stopped at --max-pages",
     "interrupted": "it was interrupted",
     "host-unavailable": "a host was not available",
+    "incident": "a site has an incident",
 }
 
 

@@ -17,6 +17,7 @@ from freshmap.crawl.changes.revisits import RevisitScheduler
 from freshmap.crawl.controls import Controls, Seeds, Stage
 from freshmap.crawl.coordinator import Coordinator, SharedCoordinator
 from freshmap.crawl.families.review import review
+from freshmap.crawl.health.checkups import Checkups
 from freshmap.crawl.hosts.host import Host
 from freshmap.crawl.hosts.trouble import TroubledHosts
 from freshmap.crawl.loop import Loop
@@ -142,6 +143,7 @@ class Crawler:
         followed = seeds.listed if seeds and seeds.follows_redirects else None
         self._redirects = RedirectFollower(db, followed or (), self._outside)
         self.hosts = TroubledHosts(db, self._loop.dispatcher, self._clock, self._give_up)
+        self.checkups = Checkups(db, registry, self._clock)
         self._round_began, self._has_retried_loops = self._clock(), False
         if seeds is None:
             self._start_browser(settings, resources)
@@ -181,6 +183,7 @@ class Crawler:
                 catalog.pin(url, is_start=bool(site and site.record.is_list))
             catalog.readmit(registry.rules)
             outside.clear_queue(db)
+            self.checkups.begin()
 
     @property
     def sites(self) -> list[Site]:
@@ -249,9 +252,8 @@ class Crawler:
                 step(site, self._clock())
 
     def next_due(self) -> float:
-        return min(
-            (self._scheduler.next_due(x, self._clock()) for x in self.sites), default=math.inf
-        )
+        pages = (self._scheduler.next_due(site, self._clock()) for site in self.sites)
+        return min([self.checkups.next_due(), *pages])
 
     def detect_changes(self) -> None:
         detect_changes(self._db, self._registry, self._scheduler, self._round_began)
@@ -286,6 +288,7 @@ class Crawler:
 
     def _give_up(self, host: Host) -> None:
         self._outside.give_up(host)
+        self._loop.health.note_outage(host)
         self.coordinator.note_set_aside(host)
 
     def problems(self) -> dict[str, str]:
@@ -293,6 +296,9 @@ class Crawler:
         origins = {site.origin for site in self.sites}
         others = {x: why for x, why in self.coordinator.set_aside().items() if x in origins}
         return others | self.hosts.problems()
+
+    def take_incident_news(self) -> list[str]:
+        return self._loop.health.take_news()
 
     def take_notices(self, *, with_advice: bool = False) -> list[str]:
         db, registry = self._db, self._registry

@@ -1,6 +1,6 @@
 """The crawl loop. This is the way of every URL:
 
-    frontier -> dispatcher -> host -> fetcher -> pipeline -> batch -> index
+    frontier -> dispatcher -> host -> fetcher -> pipeline -> batch -> health -> index
 
 - A URL stays in the frontier until its visit is committed, so `kill -9` loses only work to redo.
 - No request is made inside a transaction.
@@ -13,6 +13,7 @@ import time
 from freshmap.crawl.controls import Controls, Stage
 from freshmap.crawl.coordinator import Coordinator
 from freshmap.crawl.families.cutter import FamilyCutter
+from freshmap.crawl.health.monitor import HealthMonitor
 from freshmap.crawl.hosts.dispatch import Dispatcher
 from freshmap.crawl.hosts.host import Shared
 from freshmap.crawl.hosts.requests import RequestFactory
@@ -59,7 +60,10 @@ class Loop:
         )
         concurrency = possible_concurrency(limits.concurrency)
         self.dispatcher = Dispatcher(db, registry, self._shared, concurrency)
-        self.batches = Batches(db, registry, coordinator, pool, controls, self.families.learn)
+        self.health = HealthMonitor(db, registry, self.dispatcher, controls.clock)
+        self.batches = Batches(
+            db, registry, coordinator, pool, self.health, controls, self.families.learn
+        )
         self.pipeline = Pipeline(db, registry, self.dispatcher, self.batches, controls.clock)
         self._report_at = time.monotonic() + _TICK
 
@@ -132,6 +136,7 @@ class Loop:
             dispatcher.close(leaving)
         for granted, pause in grant.hosts.items():
             dispatcher.open(queued[granted], pause)
+        self.health.begin_checkups(grant.hosts)
         return any(dispatcher.hosts[granted].problem is None for granted in grant.hosts)
 
     def _commit(self, *, everything: bool) -> None:

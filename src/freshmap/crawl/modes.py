@@ -89,6 +89,8 @@ class _Worker:
         self._db, self._controls, self._crawler = db, controls, crawler
         self._patience, self._notice = idle, notice
         self._idle_since, self._owes_batch, self._is_done = math.inf, True, False
+        if not controls.assignment:
+            crawler.checkups.queue_for_incidents()
 
     def next_round(self) -> float | None:
         return _WORKER_ROUND_SECONDS if self._crawler.may_go_on and not self._is_done else None
@@ -96,8 +98,8 @@ class _Worker:
     def after_round(self, has_worked: bool) -> None:
         crawler, stop = self._crawler, self._controls.stop
         # The run that gave an assignment tells of its hosts itself.
-        news = () if self._controls.assignment else crawler.hosts.news(crawler.hosts.problems())
-        for notice in (*crawler.take_notices(), *news):
+        news = [*crawler.hosts.news(crawler.hosts.problems()), *crawler.take_incident_news()]
+        for notice in (*crawler.take_notices(), *(() if self._controls.assignment else news)):
             self._notice(notice)
         crawler.hosts.rest(_WORKER_REST_SECONDS)
         if has_worked or crawler.coordinator.has_leader:
@@ -109,6 +111,8 @@ class _Worker:
             crawler.tidy()
             self._owes_batch = False
         else:
+            if self._patience == math.inf and self._does_batches():  # Else it would never end.
+                crawler.checkups.queue_due(is_watching=False)
             self._idle_since = min(self._idle_since, time.monotonic())
             self._is_done = time.monotonic() - self._idle_since >= self._patience
             stop.wait(0 if self._is_done else _IDLE_POLL_SECONDS)

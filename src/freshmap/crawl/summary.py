@@ -15,7 +15,9 @@ from freshmap.crawl.sites.registry import SiteRegistry
 from freshmap.crawl.sites.scope import Site
 from freshmap.crawl.store import outside
 from freshmap.errors import CrawlError
-from freshmap.index import frontier, responses, sitemap_files, sites, status
+from freshmap.freshness.diagnosis import Symptom
+from freshmap.freshness.schedule import format_duration
+from freshmap.index import frontier, incidents, responses, sitemap_files, sites, status
 from freshmap.index.engine.connect import locate
 from freshmap.index.engine.database import Database
 from freshmap.models import OUT_OF_SCOPE
@@ -37,7 +39,7 @@ class Ending(NamedTuple):
 
 
 def conclude(db: Database, registry: SiteRegistry, controls: Controls, ending: Ending) -> Summary:
-    """Store how a run ended. Raise CrawlError if it was signed out or every start URL failed."""
+    """Store how a run ended. Raise CrawlError if it could not do its job, for a site's fault."""
     problems = {x: f"{x} was left for a later run, as {why}" for x, why in ending.problems.items()}
     down, is_stopped = {x: problems[x] for x in ending.down}, controls.stop.is_set()
     failures = {} if is_stopped else failed_starts(db, registry, down)
@@ -45,15 +47,22 @@ def conclude(db: Database, registry: SiteRegistry, controls: Controls, ending: E
         has_failed = ending.must_succeed and len(failures) == len(registry.starts)
     else:
         has_failed = ending.must_succeed and bool(down) and not ending.has_fetched
+    held = incidents.held(db, registry.active)
+    bad_days = [x for x in held if x.symptom != Symptom.UNREACHABLE]
     stopped_because = "start-failed" if has_failed else None
     if is_stopped:
         stopped_because = "interrupted"
     elif any(map(is_signed_out, ending.problems.values())):
         stopped_because, has_failed = "signed-out", True
+    elif bad_days:
+        stopped_because, has_failed = "incident", ending.must_succeed
+    elif held:
+        stopped_because = "host-unavailable"
     elif frontier.length(db, registry.queue_filter):
         limit = "time-up" if ending.has_budget else "max-pages"
         stopped_because = "host-unavailable" if problems else limit
     faults = list(dict.fromkeys([*failures.values(), *(f"{x}." for x in problems.values())]))
+    faults += (_describe_incident(x, registry.site(x.site), controls.clock()) for x in bad_days)
     notices = (*faults, *registry.notices, *advice(db, registry))
     with registry.transaction():
         for start in failures:
@@ -75,6 +84,17 @@ def conclude(db: Database, registry: SiteRegistry, controls: Controls, ending: E
     if has_failed:
         raise CrawlError(" ".join(faults), summary)
     return summary
+
+
+def _describe_incident(incident: incidents.Incident, site: Site, now: float) -> str:
+    kept = f"Its {counted(incident.pages, 'stored page')} stay as they were"
+    if Symptom(incident.symptom).is_outage:
+        return f"{site.prefixes[0]} has an incident. {kept} until it answers again."
+    left = format_duration(max(incident.since + site.settings.hold - now, 0))
+    return (
+        f"{site.prefixes[0]} has an incident: {incident.seen}. {kept}, unless that lasts another"
+        f" {left} (--hold). If it is meant, add --accept-incident."
+    )
 
 
 def failed_starts(

@@ -10,6 +10,7 @@ from freshmap.crawl.changes.webhook import Webhook
 from freshmap.crawl.controls import Controls, Seeds
 from freshmap.crawl.crawler import Crawler, drive
 from freshmap.crawl.pipeline.session import is_signed_out
+from freshmap.crawl.store import graph
 from freshmap.freshness.ttl import bounds_of
 from freshmap.index import feed
 from freshmap.index.engine.database import Database
@@ -70,6 +71,7 @@ class _Watch:
         self._mind_hosts()
         if self._has_failed or left <= 0 or not crawler.may_go_on:
             return None
+        crawler.checkups.queue_due(is_watching=True)
         crawler.queue_due()
         crawler.queue_ahead()
         return min(self._min_ttl / 4, _LONGEST_ROUND, left)
@@ -77,7 +79,8 @@ class _Watch:
     def after_round(self, has_worked: bool) -> None:
         crawler, fetched = self._crawler, self._crawler.fetched
         if has_worked or fetched != self._fetched:  # Other workers fetch too.
-            self._is_graph_stale |= fetched != self._fetched
+            # A checkup may store a new robots.txt, with no page fetched.
+            self._is_graph_stale |= fetched != self._fetched or bool(graph.dirty_sites(self._db))
             self._fetched = fetched
             self._publish()
             if self._is_graph_stale and self._since_graph_pass() > _GRAPH_AT_LEAST_EVERY:

@@ -1,16 +1,18 @@
 """The queue. A URL is in it while it has a priority, and leaves it when its visit is stored."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from freshmap.index.engine.database import Database, id_list
+from freshmap.index.incidents import HELD_PLACES
 from freshmap.index.views import landing
 from freshmap.models import FAMILY, OUTSIDE, QueuedUrl
 
 # A new URL's priority is its depth. It was found on a new or changed page, so it goes first.
 REVISIT = 1e6
+_RECHECK = 1.5e6  # Of a page that is not due. If it is unchanged, its plan stays as it was.
 _SAMPLE = 2e6  # Of a family of URLs that was cut.
 _LAST = 1e7
 NAMED = -1  # A URL of a list, or an outside one.
@@ -34,14 +36,18 @@ class QueueFilter:
     def _is_ours(self) -> str:
         return "+site IS NOT NULL" if self.sites is None else f"+site IN {id_list(self.sites)}"
 
+    @cached_property
+    def _is_open(self) -> str:
+        return f"{self._is_ours} AND (site, host) NOT IN {HELD_PLACES}"
+
     @property
     def urls(self) -> str:
         test = "priority < 0" if self.only_named else "priority IS NOT NULL"
-        return f"{test} AND ({self._is_ours}{' OR +site IS NULL' * self.with_outside})"
+        return f"{test} AND ({self._is_open}{' OR +site IS NULL' * self.with_outside})"
 
     @property
     def sitemaps(self) -> str:
-        return "FALSE" if self.only_named else f"is_queued AND {self._is_ours}"
+        return "FALSE" if self.only_named else f"is_queued AND {self._is_open}"
 
     @property
     def hosts(self) -> str:
@@ -49,6 +55,7 @@ class QueueFilter:
             (SELECT 1 FROM url WHERE url.host = host.id AND {self.urls}
                 ORDER BY priority LIMIT 1) = 1
             OR EXISTS (SELECT 1 FROM sitemap WHERE sitemap.host = host.id AND {self.sitemaps})
+            OR EXISTS (SELECT 1 FROM checkup WHERE checkup.host = host.id AND {self._is_ours})
         )"""
 
     @property
@@ -115,25 +122,51 @@ def requeue_redirect_loops(db: Database, sites: Collection[int]) -> None:
     )
 
 
+def requeue_blocked(db: Database, host: int) -> None:
+    db.execute(
+        f"UPDATE url SET priority = {REVISIT} + depth WHERE priority IS NULL AND NOT refused"
+        " AND site IN (SELECT id FROM site) AND state = 'blocked' AND +host = ?",
+        (host,),
+    )
+
+
+def recheck(db: Database, site: int, before: float = 1e18, *, only_starts: bool = False) -> None:
+    """Queue the pages of a site that the feed has told of, unless they were fetched lately."""
+    db.execute(
+        f"UPDATE url SET priority = {_RECHECK} WHERE priority IS NULL AND NOT refused"
+        f" AND {'depth = 0 AND +' * only_starts}site = ? AND published != 0 AND fetched_at < ?",
+        (site, before),
+    )
+
+
+def queue_first(db: Database, urls: Collection[int]) -> None:
+    if urls:
+        db.execute(f"UPDATE url SET priority = 0 WHERE id IN {id_list(urls)} AND NOT refused")
+
+
 def hosts_with_work(db: Database, queue_filter: QueueFilter) -> list[QueuedHost]:
     rows = db.rows(f"SELECT id, origin, not_before FROM host WHERE {queue_filter.hosts}")
     return [QueuedHost(*row) for row in rows]
 
 
+_QUEUED_URLS = f"""
+    SELECT u.id, u.url, coalesce(u.site, {OUTSIDE}), u.host, u.state, u.role, u.depth, u.hops,
+        u.failures, u.failing_since,
+        p.status, p.etag, p.last_modified, p.digest, u.priority >= {_LAST},
+        p.size, u.error, u.priority < 0 OR u.priority = {_SAMPLE}, u.priority = {_RECHECK}
+    FROM url u LEFT JOIN page p ON p.url = u.id
+"""
+
+
 def peek(db: Database, host: int, queue_filter: QueueFilter, limit: int) -> list[QueuedUrl]:
-    rows = db.rows(
-        f"""
-        SELECT u.id, u.url, coalesce(u.site, {OUTSIDE}), u.host, u.state, u.role, u.depth, u.hops,
-            u.failures, u.failing_since,
-            p.status, p.etag, p.last_modified, p.digest, u.priority >= {_LAST},
-            p.size, u.error, u.priority < 0 OR u.priority = {_SAMPLE}
-        FROM url u LEFT JOIN page p ON p.url = u.id
-        WHERE u.host = ? AND {queue_filter.urls}
-        ORDER BY u.priority, u.id LIMIT ?
-        """,
-        (host, limit),
-    )
-    return list(map(QueuedUrl._make, rows))
+    sql = f"WHERE u.host = ? AND {queue_filter.urls} ORDER BY u.priority, u.id LIMIT ?"
+    return [QueuedUrl(*row) for row in db.rows(f"{_QUEUED_URLS} {sql}", (host, limit))]
+
+
+def load(db: Database, url_ids: Sequence[int]) -> list[QueuedUrl]:
+    """Return URLs in the order given, whether or not they are in the queue."""
+    rows = db.rows(f"{_QUEUED_URLS} WHERE u.id IN {id_list(url_ids)} AND NOT u.refused")
+    return sorted((QueuedUrl(*row) for row in rows), key=lambda x: url_ids.index(x.id))
 
 
 def unchanged(db: Database, taken: Collection[QueuedUrl]) -> set[int]:
@@ -172,7 +205,8 @@ def is_of_a_site(db: Database, host: int) -> bool:
     return bool(
         db.value(
             "SELECT 1 FROM url WHERE host = ?1 AND priority IS NOT NULL AND site IS NOT NULL"
-            " UNION ALL SELECT 1 FROM sitemap WHERE host = ?1 AND is_queued LIMIT 1",
+            " UNION ALL SELECT 1 FROM sitemap WHERE host = ?1 AND is_queued"
+            " UNION ALL SELECT 1 FROM checkup WHERE host = ?1 LIMIT 1",
             (host,),
         )
     )

@@ -12,6 +12,13 @@ from freshmap.index.engine.database import Database, id_list
 _KEPT_SECONDS = 90 * 86400
 
 
+class Place(NamedTuple):
+    """A site's part on one host. Most sites have one."""
+
+    site: int
+    host: int
+
+
 class Incident(NamedTuple):
     """One bad day of a site on a host. The fields are the table's columns."""
 
@@ -27,7 +34,18 @@ class Incident(NamedTuple):
     believed_at: float | None
     closed_at: float | None
 
+    @property
+    def place(self) -> Place:
+        return Place(self.site, self.host)
 
+    @property
+    def is_held(self) -> bool:
+        return self.believed_at is None and self.closed_at is None
+
+
+HELD_PLACES = (
+    "(SELECT i.site, i.host FROM incident i WHERE i.closed_at IS NULL AND i.believed_at IS NULL)"
+)
 _SELECT = f"SELECT {', '.join(Incident._fields)} FROM incident"
 
 
@@ -35,19 +53,22 @@ def recent(db: Database) -> list[Incident]:
     return list(map(Incident._make, db.rows(f"{_SELECT} ORDER BY id")))
 
 
-def open_ones(db: Database) -> dict[tuple[int, int], Incident]:
-    """Return the incidents that are not closed, by site and host."""
+def open_ones(db: Database) -> dict[Place, Incident]:
     rows = map(Incident._make, db.rows(f"{_SELECT} WHERE closed_at IS NULL ORDER BY id"))
-    return {(incident.site, incident.host): incident for incident in rows}
+    return {incident.place: incident for incident in rows}
+
+
+def at(db: Database, place: Place) -> Incident | None:
+    return open_ones(db).get(place)
 
 
 def held(db: Database, sites: Collection[int]) -> list[Incident]:
-    return [x for x in open_ones(db).values() if x.believed_at is None and x.site in sites]
+    return [x for x in open_ones(db).values() if x.is_held and x.site in sites]
 
 
-def note(db: Database, site: int, host: int, symptom: str, seen: str, now: float) -> Incident:
+def note(db: Database, place: Place, symptom: str, seen: str, now: float) -> Incident:
     """Open an incident, or update the open one. Another symptom starts the hold anew."""
-    row = {"site": site, "host": host, "symptom": symptom, "seen": seen, "now": now}
+    row = {**place._asdict(), "symptom": str(symptom), "seen": seen, "now": now}
     updated = db.execute(
         "UPDATE incident SET seen = :seen, checked_at = :now, symptom = :symptom,"
         " since = CASE WHEN symptom = :symptom AND since <= :now THEN since ELSE :now END,"
@@ -63,11 +84,12 @@ def note(db: Database, site: int, host: int, symptom: str, seen: str, now: float
             row,
         )
         db.execute("DELETE FROM incident WHERE closed_at < ?", (now - _KEPT_SECONDS,))
-    return open_ones(db)[site, host]
+    return open_ones(db)[place]
 
 
-def believe(db: Database, incident: Incident, now: float) -> None:
+def believe(db: Database, incident: Incident, now: float) -> Incident:
     db.execute("UPDATE incident SET believed_at = ? WHERE id = ?", (now, incident.id))
+    return incident._replace(believed_at=now)
 
 
 def close(db: Database, incident: Incident, now: float) -> None:
@@ -81,3 +103,26 @@ def close_published(db: Database, idle_sites: Collection[int], now: float) -> No
         f" AND site IN {id_list(idle_sites)}",
         (now,),
     )
+
+
+def forget(db: Database, site: int) -> None:
+    """Call this when a site is removed."""
+    db.execute("DELETE FROM incident WHERE site = ?", (site,))
+    clear_checkups(db, [site])
+
+
+def checkups(db: Database, sites: Collection[int], hosts: Collection[int]) -> list[Place]:
+    places = map(Place._make, db.rows("SELECT site, host FROM checkup")) if hosts else ()
+    return [place for place in places if place.site in sites and place.host in hosts]
+
+
+def queue_checkups(db: Database, places: Collection[Place]) -> None:
+    db.execute_many("INSERT INTO checkup (site, host) VALUES (?, ?) ON CONFLICT DO NOTHING", places)
+
+
+def end_checkup(db: Database, place: Place) -> None:
+    db.execute("DELETE FROM checkup WHERE site = ? AND host = ?", place)
+
+
+def clear_checkups(db: Database, sites: Collection[int]) -> None:
+    db.execute(f"DELETE FROM checkup WHERE site IN {id_list(sites)}")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal
 
-from freshmap.index import counters, sitemap_files
+from freshmap.index import counters, incidents, sitemap_files
 from freshmap.index.engine.database import Database, id_list
 from freshmap.settings import Memory
 
@@ -85,6 +85,7 @@ def remove(db: Database, site: int, heir: int | None = None) -> None:
     db.execute("UPDATE url SET site = ? WHERE site = ?", (heir, site))
     db.execute(f"{MOVE_PLANS} WHERE site = ?2", (heir, site))
     sitemap_files.forget(db, site)
+    incidents.forget(db, site)
     counters.advance(db, counters.SITES)
     db.execute("DELETE FROM site WHERE id = ?", (site,))
     db.execute("UPDATE site SET dirty = TRUE")
@@ -110,6 +111,10 @@ def begin_run(db: Database, now: float) -> int:
     run = int(db.value("INSERT INTO run (started_at) VALUES (?) RETURNING id", (now,)))
     db.execute("DELETE FROM run WHERE id <= ?", (run - _RUNS_KEPT,))
     return run
+
+
+def last_run_began(db: Database) -> float:
+    return float(db.value("SELECT started_at FROM run ORDER BY id DESC LIMIT 1") or 0)
 
 
 def note_progress(db: Database, run: int | None, fetched: int, not_modified: int) -> None:

@@ -136,6 +136,10 @@ class Settings:
     max_ttl: float | None = _option(
         None, values.positive_duration, "DURATION", "the most time between a page's fetches (14d)",
         remembered=True, per_url=True)
+    check_every: float = _option(
+        300.0, values.duration, "DURATION",
+        "under watch, the time between looks at robots.txt and the start page; 0 for never",
+        remembered=True)
     hold: float = _option(
         86400.0, values.duration, "DURATION", "how long an incident is held before it is believed",
         for_one_run=True)

@@ -16,7 +16,7 @@ from freshmap.crawl.sites.registry import SiteRegistry
 from freshmap.crawl.sites.scope import Site
 from freshmap.fetch.auth.secrets import masked_url
 from freshmap.freshness.schedule import Classification, VisitOutcome
-from freshmap.index import feed
+from freshmap.index import feed, incidents
 from freshmap.index.engine.database import Database
 from freshmap.index.feed import Published
 from freshmap.index.views import HALF_FRESH_SECONDS
@@ -70,6 +70,9 @@ def _detect_in_site(
         from freshmap.crawl.changes.differences import classify  # A first crawl need not import it.
 
         classifications |= classify(db, site, pages, (run_began, group[-1].at))
+    if any(x.site == site.id and not x.is_held for x in incidents.open_ones(db).values()):
+        # The redirects of an incident that was believed have lasted long enough.
+        group = [x._replace(redirected_at=x.at - _LASTING_REDIRECT) for x in group]
     results, entries = [], []
     for seen in group:
         classification = classifications.get(seen.id) or Classification(_plain_outcome(seen))
@@ -81,7 +84,10 @@ def _detect_in_site(
         log.info("Change at %s: %s", masked_url(entry.url), entry.kind)
     feed.publish(db, entries)
     newcomers = {seen.id for seen in group if seen.published != Published.PRESENT}
-    signals.publish(db, {seen.id: seen.at for seen in group}, newcomers)
+    flipped = signals.publish(db, {seen.id: seen.at for seen in group}, newcomers)
+    flipped |= {entry.url_id for entry in entries if entry.kind is ChangeKind.RESTORED}
+    if is_start := {seen.is_start for seen in group if seen.id in flipped}:
+        scheduler.suspect_site(site, run_began, is_sure=any(is_start))
     observations.remember(db, group)
     scheduler.record(site, results)
     observations.clear(db, [seen.id for seen in group])

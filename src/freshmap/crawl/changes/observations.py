@@ -29,6 +29,7 @@ class Observation(NamedTuple):
     is_noindex: bool | None
     is_file: bool
     redirected_at: float | None
+    is_start: bool
 
 
 class Version(NamedTuple):
@@ -57,7 +58,8 @@ def pending(db: Database, limit: int) -> list[Observation]:
             CASE WHEN o.headers IS NOT NULL THEN
                 CASE WHEN p.digest IS NULL THEN 0 ELSE p.size END
             END,
-            p.file_digest, u.published_digest, p.noindex, p.digest IS NULL, u.redirected_at
+            p.file_digest, u.published_digest, p.noindex, p.digest IS NULL, u.redirected_at,
+            u.depth = 0
         FROM observation o CROSS JOIN url u ON u.id = o.url LEFT JOIN page p ON p.url = u.id
         WHERE coalesce(p.parsed_with, 0) >= 0
         ORDER BY o.at, o.url LIMIT ?

@@ -8,7 +8,7 @@ from freshmap.crawl.sites.scope import Site
 from freshmap.freshness.lastmod import CHANGEFREQ_SECONDS, Claim
 from freshmap.freshness.schedule import DeployDetector, Plan, Planner, VisitOutcome
 from freshmap.freshness.ttl import TTLPolicy, bounds_of
-from freshmap.index import plans, sitemap_entries, sitemap_files
+from freshmap.index import frontier, plans, sitemap_entries, sitemap_files
 from freshmap.index.engine.database import Database
 
 _REVISITS = (VisitOutcome.UNCHANGED, VisitOutcome.TEMPLATE, VisitOutcome.CONTENT)
@@ -109,6 +109,10 @@ class RevisitScheduler:
             return self.queue_due(site, now)
         self.end_deploy(site)
         return 0
+
+    def suspect_site(self, site: Site, before: float, *, is_sure: bool) -> None:
+        """A page has turned noindex, or the like. If the start page has, most pages may have."""
+        frontier.recheck(self._db, site.id, before, only_starts=not is_sure)
 
     def end_deploy(self, site: Site) -> None:
         """Every page has been seen, so there is nothing to run ahead for."""

@@ -26,8 +26,13 @@ _DIFFERING = f"""
 """
 
 
-def publish(db: Database, times: Mapping[int, float], unannounced: Collection[int] = ()) -> None:
-    """Give a row to each URL whose signals differ, at its time. Some are only to be noted."""
+def publish(
+    db: Database, times: Mapping[int, float], unannounced: Collection[int] = ()
+) -> set[int]:
+    """Give a row to each URL whose signals differ, at its time. Some are only to be noted.
+
+    Return those with a row that have gained or lost indexability.
+    """
     rows = db.rows(f"{_DIFFERING} AND u.id IN {id_list([*times, *unannounced])} ORDER BY u.id")
     entries = [
         feed.Entry(url_id, url, times[url_id], ChangeKind.SIGNALS, details=_details(url, old, new))
@@ -35,14 +40,19 @@ def publish(db: Database, times: Mapping[int, float], unannounced: Collection[in
         if url_id not in unannounced
     ]
     feed.publish(db, entries)
-    db.execute_many("UPDATE url SET signals = ? WHERE id = ?", [(x[3], x[0]) for x in rows])
+    _remember(db, rows)
+    return {entry.url_id for entry in entries if '"indexable"' in (entry.details or "")}
 
 
 def rebase(db: Database) -> None:
     """Take today's signals as known. Call this when stored pages were parsed again."""
     with db.transaction():
-        rows = db.rows(f"{_DIFFERING} AND u.id NOT IN (SELECT url FROM observation)")
-        db.execute_many("UPDATE url SET signals = ? WHERE id = ?", [(x[3], x[0]) for x in rows])
+        _remember(db, db.rows(f"{_DIFFERING} AND u.id NOT IN (SELECT url FROM observation)"))
+
+
+def _remember(db: Database, rows: list[tuple[int, str, str | None, str | None]]) -> None:
+    known = [(signals, url_id) for url_id, _, _, signals in rows]
+    db.execute_many("UPDATE url SET signals = ? WHERE id = ?", known)
 
 
 def _details(url: str, old: str | None, new: str | None) -> str:

@@ -94,8 +94,9 @@ class Host:
         self._retries: list[_Attempt] = []  # A heap. Subrequests wait here too.
         self._robots = RobotsPolicy()
         self.problem: str | None = None  # Why it was set aside.
+        self.last_failure: Response | None = None  # If its last answer was a 5xx, or none.
         self.postponed: set[int] = set()
-        self.has_served = self._is_folder = self._is_abandoned = False
+        self.has_served = self._is_folder = self._is_abandoned = self._is_paused = False
         self._throttled: set[str] = set()  # The URLs behind the latest run of 429s.
         self._certificate_read_at = -math.inf
 
@@ -122,14 +123,33 @@ class Host:
 
     def drop_retries(self) -> list[Queued]:
         """Leave the URLs that wait for a retry to the frontier, and return them."""
-        dropped = [x.item for x in self._retries if not isinstance(x.item, Subrequest)]
-        self._retries = sorted(x for x in self._retries if isinstance(x.item, Subrequest))
+        dropped, kept = [], []
+        for attempt in self._retries:
+            if isinstance(attempt.item, Subrequest) or _is_probe(attempt.item):
+                kept.append(attempt)
+            else:
+                dropped.append(attempt.item)
+        self._retries = sorted(kept)
         return dropped
 
     def add_subrequest(self, subrequest: Subrequest) -> None:
         """Make a request before those of waiting URLs, and under the same rules."""
         self._retry(_Attempt(time.monotonic(), subrequest))
         self._shared.ready.add(self.id)
+
+    def probe(self, page: QueuedUrl) -> None:
+        """Fetch a page before the waiting URLs, outside the budget, and just once."""
+        self._retry(_Attempt(time.monotonic(), page._replace(is_probe=True)))
+        self._shared.ready.add(self.id)
+
+    def pause(self, is_paused: bool) -> None:
+        """Begin no waiting URL while the host's health is in question."""
+        if self._is_paused and not is_paused:
+            self._shared.ready.add(self.id)
+        self._is_paused = is_paused
+
+    def expire_robots(self) -> None:
+        self._robots.expire()
 
     def set_aside(self, problem: str) -> None:
         """Make no more requests in this run."""
@@ -150,7 +170,7 @@ class Host:
         while self.problem is None:
             now = time.monotonic()
             is_retry = bool(self._retries) and self._retries[0].not_before <= now
-            if not is_retry and (shared.is_paused or not self.waiting):
+            if not is_retry and (shared.is_paused or self._is_paused or not self.waiting):
                 return self._retries[0].not_before - now if self._retries else math.inf
             item = self._retries[0].item if is_retry else self.waiting[0]
             settings = self._requests.settings_for(item)
@@ -190,13 +210,15 @@ class Host:
         return rule is not None
 
     def _drops(self, settings: Settings) -> bool:
-        """Take out the next retry, if it is a subrequest that is forbidden or no longer wanted."""
-        if not isinstance(item := self._retries[0].item, Subrequest):
-            return False
-        if item.is_wanted and not self._robots.refusal(settings, item.url[len(self.origin) :]):
+        """Take out the next retry, if it is forbidden, or a subrequest that is no longer wanted."""
+        item = self._retries[0].item
+        rule = self._robots.refusal(settings, item.url[len(self.origin) :])
+        if not rule and not (isinstance(item, Subrequest) and not item.is_wanted):
             return False
         heapq.heappop(self._retries)
-        if item.is_wanted:
+        if not isinstance(item, Subrequest):
+            self._shared.results.append(Skipped(item, State.BLOCKED, rule or ""))
+        elif item.is_wanted:
             item.done(Response())
         return True
 
@@ -257,6 +279,7 @@ class Host:
         self._throttled = (self._throttled | {item.url}) if response.status == 429 else set()
         # A spell of 429s to every URL is no one URL's fault, so each gets more tries.
         tries = retries * 3 if len(self._throttled) > 1 else retries
+        tries = 0 if _is_probe(item) and response.status != 429 else tries
         pause = self.throttle.paused_until - now
         is_turned_away = response.status in SLOW_DOWN and pause > settings.max_wait
         if response.fault is Fault.UNREACHABLE:
@@ -281,7 +304,7 @@ class Host:
 
     def _postpones(self, item: Fetchable) -> bool:
         """Leave a URL to a later run, which asks for it last and takes its answer as final."""
-        if isinstance(item, QueuedUrl):
+        if isinstance(item, QueuedUrl) and not item.is_probe:
             self.postponed.add(item.id)
             return not item.was_postponed
         return not isinstance(item, Subrequest)
@@ -296,6 +319,8 @@ class Host:
 
     def _adjust_throttle(self, response: Response, tries: int) -> None:
         now, throttle = time.monotonic(), self.throttle
+        is_down = response.fault is not Fault.FORBIDDEN and (response.status or 500) >= 500
+        self.last_failure = response if is_down else None
         if response.fault is Fault.UNREACHABLE:
             throttle.unreachable(now)
         elif response.status in SLOW_DOWN:
@@ -327,6 +352,10 @@ class Host:
             policy.tries += 1
         else:
             self.set_aside(why_unread(response))
+
+
+def _is_probe(item: Fetchable) -> bool:
+    return isinstance(item, QueuedUrl) and item.is_probe
 
 
 def _wants_cookie_back(url: str, response: Response) -> bool:

@@ -4,6 +4,7 @@ A 4xx other than 429 allows all. Any other failure allows nothing for now (RFC 9
 """
 
 import math
+import re
 
 from freshmap import urls
 from freshmap.fetch.answers import describe, redirect_target, whole_lines
@@ -14,6 +15,7 @@ from freshmap.settings import Settings
 
 _LIFETIME = 24 * 3600
 _MOST_REDIRECTS = 10
+_SAYS_ANYTHING = re.compile(rb"(?i)(?:^|[\r\n])[^\w\r\n<]*(?:user.?agent|site.?map)")
 
 
 class RobotsPolicy:
@@ -27,6 +29,9 @@ class RobotsPolicy:
     def is_due(self, settings: Settings, now: float) -> bool:
         return not settings.ignore_robots and now >= self._expires
 
+    def expire(self) -> None:
+        self._expires = -math.inf
+
     def refusal(self, settings: Settings, path_and_query: str) -> str | None:
         return None if settings.ignore_robots else self.rules.refusal(path_and_query)
 
@@ -35,7 +40,7 @@ class RobotsPolicy:
         if response.status is None or response.status >= 500 or response.status == 429:
             return False
         body = whole_lines(response.body or b"", response.fault is Fault.TOO_LARGE)
-        self.body = body
+        self.body = body if _SAYS_ANYTHING.search(body) else b""  # Not if it is an error page.
         self.rules, self.tries, self._expires = Robots(body), 0, now + _LIFETIME
         return True
 

@@ -7,6 +7,9 @@ from functools import partial
 
 from freshmap.crawl.controls import Controls
 from freshmap.crawl.coordinator import Coordinator
+from freshmap.crawl.health.monitor import HealthMonitor
+from freshmap.crawl.health.quarantine import Answers
+from freshmap.crawl.hosts.host import RobotsRead
 from freshmap.crawl.maintenance import parse_stored
 from freshmap.crawl.pipeline import lifecycle
 from freshmap.crawl.sitemaps.reader import SitemapReader
@@ -14,9 +17,10 @@ from freshmap.crawl.sites.registry import SiteRegistry
 from freshmap.crawl.store import bans
 from freshmap.crawl.store.visits import Content, Visit
 from freshmap.crawl.store.writer import Writer
+from freshmap.fetch.protocol import Response
 from freshmap.index import responses, sites
 from freshmap.index.engine.database import Database
-from freshmap.models import Queued, key_of
+from freshmap.models import Queued, QueuedSitemap, key_of
 from freshmap.parse.page import Parsed, parse_page
 from freshmap.processes import PendingResults, Pool
 
@@ -30,6 +34,7 @@ _PARSED_AT_ONCE = 100  # Of the pages that were stored unparsed.
 class _Batch:
     visits: list[Visit] = field(default_factory=list)
     size: int = 0
+    has_probes: bool = False
     hosts: set[int] = field(default_factory=set)
     unparsed: list[Content] = field(default_factory=list)
     job: PendingResults[Parsed] | None = None
@@ -42,25 +47,31 @@ class Batches:
         registry: SiteRegistry,
         coordinator: Coordinator,
         pool: Pool,
+        health: HealthMonitor,
         controls: Controls,
         on_stored: Callable[[list[Visit]], None],
     ) -> None:
-        self._on_stored = on_stored
+        self._health, self._on_stored = health, on_stored
         self._db, self._registry, self._coordinator, self._pool = db, registry, coordinator, pool
         self._state = controls.state
-        self.sitemaps = SitemapReader(db, registry, controls.clock)
+        self._sitemap_reader = SitemapReader(db, registry, controls.clock)
         self._open, self._parsing = _Batch(), _Batch()
         self._committed, self._cost = time.monotonic(), 0.0
         self._writer = Writer(db, registry.admit, controls.clock)
-        self.robots: dict[str, bytes] = {}  # Those that were read since the last commit.
+        self.robots: list[RobotsRead] = []  # These two were read since the last commit.
+        self.sitemaps: list[tuple[QueuedSitemap, Response]] = []
         self.fed_hosts: set[int] = set()  # Those whose queues grew. The reader clears it.
 
     def __len__(self) -> int:
-        return len(self._open.visits) + len(self._parsing.visits) + len(self.sitemaps.answers)
+        return len(self._open.visits) + len(self._parsing.visits) + len(self.sitemaps)
+
+    def __bool__(self) -> bool:
+        return len(self) > 0 or self._health.is_waiting
 
     def add(self, visit: Visit) -> None:
         self._open.visits.append(visit)
         self._open.hosts.add(visit.queued.host)
+        self._open.has_probes |= visit.queued.is_probe
         self._open.size += len(visit.content.body or b"") if visit.content else 0
 
     def discard(self, hosts: Collection[int]) -> None:
@@ -75,13 +86,13 @@ class Batches:
         """A drained host needs the links in the batch, but small commits must not fill the day."""
         waited, batch = now - self._committed, self._open
         return bool(self) and (
-            bool(self.sitemaps.answers)
+            bool(self.sitemaps)
             or len(batch.visits) >= _VISITS
             or batch.size >= _BYTES
             or waited >= _SECONDS
             or (
                 waited >= self._cost
-                and (is_drained(batch.hosts) or is_drained(self._parsing.hosts))
+                and (batch.has_probes or is_drained(batch.hosts) or is_drained(self._parsing.hosts))
             )
         )
 
@@ -91,14 +102,19 @@ class Batches:
         self._revalidate([visit for visit in newest.visits if visit.not_modified])
         self._start_parsing(newest)
         ready, self._parsing = [self._parsing], newest
-        if everything or not newest.unparsed or not self._pool.has_helpers:
+        if everything or newest.has_probes or not newest.unparsed or not self._pool.has_helpers:
             ready, self._parsing = [*ready, newest], _Batch()
         for batch in ready:
             for content, parsed in zip(
                 batch.unparsed, batch.job.results() if batch.job else (), strict=True
             ):
                 content.parsed = parsed
-        done = self._commit([visit for batch in ready for visit in batch.visits])
+        answers = Answers([visit for batch in ready for visit in batch.visits], self.sitemaps)
+        robots, self.robots, self.sitemaps = self.robots, [], []
+        is_last = everything or not answers
+        done = self._commit(*self._health.screen(answers, robots, is_last=is_last))
+        self.fed_hosts |= self._health.requeued
+        self._health.requeued.clear()
         self._committed = time.monotonic()
         self._cost = self._committed - began
         return done
@@ -117,7 +133,10 @@ class Batches:
             if (content := visit.content) and not (content.parsed or content.is_stored)
             if visit.queued.site in self._registry.sites
         ]
-        if pages and not self._coordinator.leaves_parsing(len(pages)):
+        if pages and self._coordinator.leaves_parsing(len(pages)):
+            # Whether a stored page may be replaced depends on what the new one says.
+            pages = [(x, content) for x, content in pages if x.digest is not None or x.is_probe]
+        if pages:
             calls = [(x.url, y.headers, y.body, *self._method(x.site)) for x, y in pages]
             batch.unparsed = [content for _, content in pages]
             batch.job = self._pool.start(parse_page, calls)
@@ -126,22 +145,22 @@ class Batches:
         site = self._registry.sites[site_id]
         return site.settings, site.record.template
 
-    def _commit(self, visits: list[Visit]) -> list[Queued]:
-        done: list[Queued] = [
-            *(visit.queued for visit in visits),
-            *(queued for queued, _ in self.sitemaps.answers),
-        ]
-        if not done and not self.robots and not self._registry.is_unsaved:
+    def _commit(self, answers: Answers, robots: list[RobotsRead]) -> list[Queued]:
+        visits, done = answers.visits, answers.items
+        for visit in visits:
+            self._registry.note_visit(visit)
+        if not done and not robots and not self._registry.is_unsaved:
             return []
         with self._registry.transaction():
             allowed = self._coordinator.fence(done)
             visits = [visit for visit in visits if key_of(visit.queued) in allowed]
             self._writer.store_visits(visits)
-            while self.robots:
-                bans.store_robots(self._db, *self.robots.popitem())
-            self.sitemaps.store(
-                self._writer.catalog, [queued for queued in done if key_of(queued) in allowed]
-            )
+            for origin, rules, body in robots:
+                if self._registry.has_site_on(origin):
+                    bans.store_robots(self._db, origin, body)
+                self._sitemap_reader.hear_robots(origin, [url for url, _ in rules.sitemaps])
+            stored = [queued for queued in done if key_of(queued) in allowed]
+            self._sitemap_reader.store(answers.sitemaps, self._writer.catalog, stored)
             fetched = [visit for visit in visits if visit.at is not None]
             not_modified = sum(visit.not_modified is not None for visit in fetched)
             sites.note_progress(self._db, self._state.run, len(fetched), not_modified)

@@ -22,7 +22,7 @@ from xxhash import xxh3_64_intdigest
 
 from freshmap.crawl.sites.aliases import public_url
 from freshmap.crawl.sites.scope import Site
-from freshmap.crawl.store.visits import Content, UrlStatus, Visit
+from freshmap.crawl.store.visits import EMPTIED, Content, UrlStatus, Visit
 from freshmap.fetch.answers import describe, redirect_target
 from freshmap.fetch.protocol import Fault, Response, is_document, media_type
 from freshmap.models import OUTSIDE, Headers, QueuedUrl, Role, header
@@ -35,7 +35,6 @@ from freshmap.settings import Settings
 
 GRACE_VISITS = 3
 GRACE_SECONDS = 24 * 3600
-_EMPTY = "an empty answer: the stored page is kept until a second one confirms it"
 # A 304 says nothing new in these, or speaks of itself alone.
 _NOT_UPDATED = {"age", "connection", "date", "expires", "keep-alive", "set-cookie"}
 _NOT_UPDATED |= {"content-encoding", "content-length", "content-type", "transfer-encoding"}
@@ -70,7 +69,7 @@ def conclude(
         if page := missing_page(queued.url):  # It offers to create the page, whose answer tells.
             return Visit(queued, UrlStatus(State.REDIRECT, status), now, seconds, redirect_to=page)
         if _is_suddenly_empty(queued, response):
-            return Visit(queued, UrlStatus(State.OK, status, _EMPTY), now, seconds)
+            return Visit(queued, UrlStatus(State.OK, status, EMPTIED), now, seconds)
         error = None if flaw is None else f"not rendered in full: {flaw.cause}"
         if flaw and error != queued.error and (kept := _keep_stored(queued, response, flaw, now)):
             return Visit(queued, kept, now, seconds)
@@ -142,7 +141,7 @@ def _is_suddenly_empty(queued: QueuedUrl, response: Response) -> bool:
     is_empty = response.status == 204 or (response.body is not None and not response.body.strip())
     is_typeless = response.body is None and header(response.headers, "content-length") == "0"
     had_page = queued.digest is not None and (queued.size or 0) > 2
-    return (is_empty or is_typeless) and had_page and queued.error != _EMPTY
+    return (is_empty or is_typeless) and had_page and queued.error != EMPTIED
 
 
 def _failure(queued: QueuedUrl, response: Response, now: float) -> UrlStatus:

@@ -64,10 +64,8 @@ class Pipeline:
                     self._batches.add(Visit(item, UrlStatus(state, reason=reason)))
                 case Skipped(item, _, reason):
                     self._accept(item, None, Response(error=f"blocked by {reason}"))
-                case RobotsRead(origin, rules, body):
-                    if self._registry.has_site_on(origin):
-                        self._batches.robots[origin] = body
-                    self._batches.sitemaps.hear_robots(origin, [x for x, _ in rules.sitemaps])
+                case RobotsRead():
+                    self._batches.robots.append(result)
         for page, response, flaw in self.rendering.advance() if self.rendering else ():
             self._check_session(page, response, flaw)
 
@@ -85,15 +83,16 @@ class Pipeline:
 
     def _accept(self, item: Queued, flaw: Flaw | None, response: Response) -> None:
         if isinstance(item, QueuedSitemap):
-            self._batches.sitemaps.answers.append((item, response))
+            self._batches.sitemaps.append((item, response))
             return
         site = self._registry.site(item.site)
         visit = lifecycle.conclude(item, response, site, self._clock(), flaw)
+        self._batches.add(visit)
+        if item.is_probe:
+            return
         self.fetches += 1
         self.failures += bool(visit.url_status.failures)
         if visit.redirect_to and header(response.headers, "set-cookie"):
             self.saw_redirect_cookie = True
         if response.body and not site.settings.allow_traps:
             self._dispatcher.shared.traps.note(item.url, response.headers, response.body)
-        self._registry.note_visit(visit)
-        self._batches.add(visit)

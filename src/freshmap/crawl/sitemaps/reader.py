@@ -31,13 +31,10 @@ _GONE = (404, 410)
 
 
 class SitemapReader:
-    """Answers are gathered in memory. `store` takes them in, in the caller's transaction."""
-
     def __init__(self, db: Database, registry: SiteRegistry, clock: Callable[[], float]) -> None:
         self._db, self._registry, self._clock = db, registry, clock
         self._named: dict[str, list[str]] = {}  # By origin, from its robots.txt.
         self._rooted: set[int] = set()  # The sites whose roots follow that.
-        self.answers: list[tuple[QueuedSitemap, Response]] = []
 
     def hear_robots(self, origin: str, named: Iterable[str]) -> None:
         written, is_first = list(named), origin not in self._named
@@ -49,19 +46,23 @@ class SitemapReader:
             )
         self._rooted -= {site.id for site in self._registry.sites_on(origin)}
 
-    def store(self, catalog: Catalog, done: Sequence[Queued]) -> None:
-        """`done` holds all that this commit stores. Any other answer is dropped."""
+    def store(
+        self,
+        answers: Sequence[tuple[QueuedSitemap, Response]],
+        catalog: Catalog,
+        done: Sequence[Queued],
+    ) -> None:
+        """Call this in the transaction that stores `done`. Any other answer is dropped."""
         allowed = set(map(key_of, done))
         unrooted = ({queued.site for queued in done} - self._rooted) & self._registry.sites.keys()
         for site in map(self._registry.sites.__getitem__, unrooted):
             catalog.fed_hosts |= self._set_roots(site)
-        for queued, response in self.answers:
+        for queued, response in answers:
             catalog.fed_hosts.add(queued.host)  # Its pages waited for this.
             file = sitemap_files.load(self._db, queued.id)
             # A file may be dropped while it is being fetched, and its id given to another.
             if file and file.url == queued.url and key_of(queued) in allowed:
                 self._store(self._registry.sites[file.site], file, response, catalog)
-        self.answers.clear()
 
     def _set_roots(self, site: Site) -> set[int]:
         settings, record = site.settings, site.record

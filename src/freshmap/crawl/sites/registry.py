@@ -16,7 +16,7 @@ from freshmap.crawl.controls import Assignment
 from freshmap.crawl.sites.scope import Scopes, Site, landing_folder
 from freshmap.crawl.store.visits import Visit
 from freshmap.fetch.auth.credentials import Credentials
-from freshmap.index import frontier, sites
+from freshmap.index import frontier, incidents, sites
 from freshmap.index.engine.database import Database
 from freshmap.index.sites import SiteRecord
 from freshmap.models import OUTSIDE, Admission, Provenance
@@ -154,7 +154,9 @@ class SiteRegistry:
         """End the passes of the sites that have nothing left to fetch or parse."""
         if frontier.unparsed(self._db, self.queue_filter, 1):  # Their links are yet to be queued.
             return
-        for site in map(self.sites.__getitem__, frontier.close_passes(self._db) & self.active):
+        idle = frontier.close_passes(self._db) & self.active
+        incidents.close_published(self._db, idle, self._clock())
+        for site in map(self.sites.__getitem__, idle):
             if site.record.phase == "landed" and not site.record.has_been_crawled:
                 site.record.has_been_crawled = True
                 self._save(site, changes_graph=False)

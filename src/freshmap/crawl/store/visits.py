@@ -7,6 +7,8 @@ from freshmap.models import Headers, QueuedUrl
 from freshmap.parse.page import Parsed
 from freshmap.records import State
 
+EMPTIED = "an empty answer: the stored page is kept until a second one confirms it"
+
 
 class UrlStatus(NamedTuple):
     """Where a visit leaves a URL."""
@@ -43,3 +45,14 @@ class Visit:
     redirect_to: str | None = None
     content: Content | None = None
     not_modified: Headers | None = None  # Those of a 304.
+
+    @property
+    def is_unchanged(self) -> bool:
+        """Whether it gave the stored answer again."""
+        return self.content.is_stored if self.content else self.not_modified is not None
+
+    @property
+    def is_emptied(self) -> bool:
+        """Whether a page gave nothing, for the first time or the second."""
+        is_blank = bool(self.content and not self.content.size)
+        return self.url_status.error == EMPTIED or is_blank

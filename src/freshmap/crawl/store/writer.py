@@ -103,7 +103,8 @@ class Writer:
         self._rows[_STATUS].append((*url_status, target, visit.at, visit.response_time, queued.id))
         is_replaced = content and not content.is_stored
         note = observations.NOTE_WITH_OLD if is_replaced else observations.NOTE
-        if not (url_status.reason or "").startswith(FAMILY):  # Which has no revisits to plan.
+        is_cut = (url_status.reason or "").startswith(FAMILY)  # So it has no revisits to plan.
+        if not is_cut and not (queued.is_recheck and visit.is_unchanged and not queued.error):
             self._rows[note].append((queued.id, visit.at or self._clock()))
         if content:
             self._store_content(visit, content)

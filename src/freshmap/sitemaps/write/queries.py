@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from freshmap import urls
-from freshmap.index import verdict
+from freshmap.index import incidents, verdict
 from freshmap.index.engine.database import Database
 from freshmap.index.views import landing
 from freshmap.models import LINKS_OF_AN_ELEMENT, MAX_REDIRECTS
@@ -95,6 +95,10 @@ def backlog(db: Database, site: int) -> tuple[int, bool]:
         " AND u.state = 'queued'), pass_open FROM site WHERE id = ?",
         (site,),
     )
+    if incidents.held(
+        db, [site]
+    ):  # No crawl can finish, and what is stored is the last good state.
+        return 0, False
     return unfetched, bool(is_mid_pass)
 
 

@@ -1,0 +1,167 @@
+"""Telling a site's bad day from its edits, by the shape of its answers and never by their words.
+
+It is an incident when most pages of a fair sample, and at least five, fail in the same way or
+collapse into the same answer. The sample grows only until the outcome is clear.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from freshmap import urls
+
+LEAST_PAGES = 5
+LARGEST_SAMPLE = 60
+SURE = 8  # The lead of sick pages over well ones that opens an incident at once.
+CALM = 3  # Well answers in a row that vouch for the doubtful ones before them.
+_PUNCTUATION = ".,:;!?()[]\"'"
+_DIGIT = re.compile(r"\d")
+
+
+class Symptom(StrEnum):
+    """The way in which pages are sick. The values are stored."""
+
+    GONE = "gone"
+    REFUSED = "refused"
+    FAILING = "failing"
+    BLOCKED = "blocked"
+    REDIRECT = "redirect"
+    SAME_ANSWER = "same-answer"
+    # The host was set aside, so there are no answers to hold, or to believe.
+    SERVER_ERROR = "server-error"
+    UNREACHABLE = "unreachable"
+
+    @property
+    def is_outage(self) -> bool:
+        return self in (Symptom.SERVER_ERROR, Symptom.UNREACHABLE)
+
+
+class Sign(NamedTuple):
+    """What is wrong with one answer. Two are alike if their symptom and `key` are equal."""
+
+    symptom: Symptom | None  # None for an oddity that is worth a look, but no evidence.
+    wording: str = ""  # What follows "8 of 8 pages tried".
+    key: str = ""
+
+
+class Rewrite(NamedTuple):
+    """A page that may have been replaced: the words of its content, before and now."""
+
+    old: frozenset[str]
+    new: frozenset[str]
+    title: str | None = None
+
+    @classmethod
+    def of(cls, url: str, old: str, new: str, title: str | None) -> "Rewrite":
+        """A placeholder page may repeat the address that was asked for, so that is left out."""
+        path = urls.path_and_query(url)
+        for echo in (url, unquote(url), path, unquote(path)):
+            new = new.replace(echo, " ")
+        return cls(_words(old), _words(new), title)
+
+    @property
+    def is_drastic(self) -> bool:
+        return 2 * len(self.old & self.new) < len(self.old)
+
+
+Finding = Sign | Rewrite | None
+"""What one answer shows. None stands for a page that is well."""
+
+ODD = Sign(None)
+
+
+class Diagnosis(NamedTuple):
+    """The commonest sign in a sample."""
+
+    sign: Sign
+    sick: int
+    tried: int
+
+    @property
+    def lead(self) -> int:
+        """By how many the pages with the sign outnumber all the others."""
+        return 2 * self.sick - self.tried
+
+    @property
+    def is_majority(self) -> bool:
+        return self.lead > 0 and self.sick >= LEAST_PAGES
+
+    def __str__(self) -> str:
+        return f"{self.sick} of {self.tried} pages tried {self.sign.wording}"
+
+
+def failure_sign(status: int | None, error: str) -> Sign:
+    """A gateway's 502s, 504s and timeouts are one outage, so they are alike."""
+    if status is None or status // 100 != 4:
+        return Sign(Symptom.FAILING, f"fail with {error}")
+    return Sign(Symptom.GONE if status in (404, 410) else Symptom.REFUSED, f"answer {error}")
+
+
+def redirect_sign(url: str, target: str, *, is_permanent: bool) -> Sign:
+    """Redirects are alike if they lead to one page, whatever they tell it of the way back."""
+    if target == url:
+        return Sign(Symptom.REDIRECT, "redirect to themselves")
+    page, _, query = target.partition("?")
+    is_way_back = not is_permanent or urls.path_and_query(url) in unquote(query)
+    key = page if is_way_back and query != url.partition("?")[2] else target
+    return Sign(Symptom.REDIRECT, f"redirect to {page}", key)
+
+
+def diagnose(findings: Sequence[Finding]) -> Diagnosis:
+    signs = [sign for sign in _signs(findings) if sign and sign.symptom]
+    if not signs:
+        return Diagnosis(ODD, 0, len(findings))
+    [(likeness, sick)] = Counter(map(_likeness, signs)).most_common(1)
+    return Diagnosis(next(x for x in signs if _likeness(x) == likeness), sick, len(findings))
+
+
+def doubts(findings: Sequence[Finding]) -> list[bool]:
+    """Tell of each answer whether it casts doubt on its site.
+
+    Rewrites and redirects do not, once a few of them differ: that is a redesign, or a move.
+    """
+    signs = _signs(findings)
+    alike = Counter(_likeness(sign) for sign in signs if sign)
+    is_unique = [
+        isinstance(finding, Rewrite)
+        if sign is None
+        else sign.symptom is Symptom.REDIRECT and alike[_likeness(sign)] == 1
+        for finding, sign in zip(findings, signs, strict=True)
+    ]
+    are_excused = sum(is_unique) >= CALM
+    return [
+        finding is not None and not (unique and are_excused)
+        for finding, unique in zip(findings, is_unique, strict=True)
+    ]
+
+
+def _likeness(sign: Sign) -> tuple[Symptom | None, str]:
+    return sign.symptom, sign.key
+
+
+def _signs(findings: Sequence[Finding]) -> list[Sign | None]:
+    """Make a sign of each rewrite that says only what most of the others do."""
+    rewrites = [x for x in findings if isinstance(x, Rewrite)]
+    counts = Counter(word for rewrite in rewrites for word in rewrite.new)
+    shared = {word for word, count in counts.items() if 2 * count > len(rewrites)}
+    same = [x for x in rewrites if _says_nothing_else(x, shared)]
+    collapsed = set(same) if len(same) > 1 else set()
+    title = Counter(x.title for x in same).most_common(1)[0] if same else (None, 0)
+    named = f' ("{title[0][:80]}")' if title[0] and title[1] > 1 else ""
+    sign = Sign(Symptom.SAME_ANSWER, f"give one and the same page{named}")
+    return [(sign if x in collapsed else None) if isinstance(x, Rewrite) else x for x in findings]
+
+
+def _says_nothing_else(rewrite: Rewrite, shared: set[str]) -> bool:
+    """Times and request ids may vary. But a page that keeps a word of its own is itself."""
+    own = rewrite.new - shared
+    prose = [word for word in own if not _DIGIT.search(word)]
+    is_slight = 2 * len(own) <= len(rewrite.new) and 10 * len(prose) <= len(rewrite.new)
+    return is_slight and own.isdisjoint(rewrite.old)
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(filter(None, (word.strip(_PUNCTUATION) for word in text.split())))
