@@ -35,6 +35,18 @@ EDITS = {
     "struck out": ("<p>Price: {}", "49 €", "<del>49 €</del>"),
     "column": ("<table><tr><th><th>Free<th>Pro<tr><td>SSO{}</table>", "<td>✓<td>", "<td><td>✓"),
     "linked figure": ("<div><a href=/x/{0}>Version {0}</a></div>", "1.2", "1.3"),
+    "linked price": ("<div><a href=/x/{}</a></div>", "a>From $49", "b>Now only $39"),
+    "linked price in yen": ("<ul><li><a href=/x/{}</a></ul>", "a>通常 4,900円", "b>特価 3,900円"),
+    "card's title": ("<div class=card><div class=card-title>{}</div></div>", "Basic", "Premium"),
+    "caption": ("<figure><div class=wp-caption-text>{}</div></figure>", "Red kettle", "Blue one"),
+    "date in a cell": ("<table><tr><td>Form A<td>Revised {} May 2026</table>", "3", "9"),
+    "date in a cell's paragraph": ("<table><td><p>A<td><p>Last updated 2026-05-0{}</table>", 3, 9),
+    "revision in a lone cell": ("<table><tr><td>Rev. {}</table>", "a1b2c3", "d4e5f6"),
+    "date of a download": ("<ul><li><a href=/x.pdf>Form</a> · Revised {} May 2026</ul>", "3", "9"),
+    "short sentence": ("<p>Recalled {} years ago.", "2", "3"),
+    "copyright in a sentence": ("<p>The score is © {} by its composer.", "1998", "2004"),
+    "download's hash": ("<p><a href=/x/get?f={}>Manual</a>", "3fa9c2e1", "77b0d1aa"),
+    "download's version": ("<p><a href=/x/manual.pdf?v={}>Manual</a>", "3fa9c2e1", "77b0d1aa"),
     "mended link": ("<ul><li><a href=/x/{}>Guide</a></ul>", "old", "new"),
     "prose beside the article": (
         "<div class='comments related'><p>Mine has pointed {} since the storm.</div>",
@@ -50,6 +62,10 @@ NOISE = {
     "versions": ("<select><option>1.0{}</select>", "", "<option>1.1"),
     "tracker": ("<noscript><iframe src=/x?id={}></iframe></noscript>", "GTM-A", "GTM-B"),
     "last updated": ("<p>Ultimo aggiornamento: {} 2026", "3 marzo", "9 aprile"),
+    "footer in a table": ("<table><tr><td>Last updated on {} May 2026</table>", "3", "9"),
+    "table as layout": ("<table><td><h3>Hi</h3><td>Revised {} May 2026</table>", "3", "9"),
+    "copyright notice": ("<p>Acme Ltd © {}", "2025", "2026"),
+    "download's session": ("<p><a href=/x/manual.pdf?sid={}>Manual</a>", "3fa9c2e1", "77b0d1aa"),
     "its label apart": ("<dl><dt>Last updated<dd>2026-03-{}</dl>", "03", "09"),
 }
 
@@ -123,6 +139,36 @@ def test_a_date_that_a_new_theme_shows_is_no_edit_of_one_beside_the_article():
     assert content_edits(comparison, 0, Evidence({}), Titles([])) == []
 
 
+def test_a_prefix_on_many_titles_is_content(on_five_then_one):
+    titles = "{name} - Acme", "Sale: {name} - Acme"
+    assert on_five_then_one(lambda n, is_new: page(n, title=titles[is_new])) == ALL_SIX
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_edit"),
+    [
+        ("{}", "Sale: {}", True),
+        ("Sale: {} - Acme", "{} - Acme", True),
+        ("New: {} - Acme", "Sale: {} - Acme", True),
+        ("Acme | {}", "Acme | Sale: {}", True),
+        ("Acme | {}", "Acme | {} | Sold out", True),
+        ("{} - Acme", "{} - Sold out - Acme", True),
+        ("{} - Acme", "Sale: {} - Bolt", True),
+        ("{} - $49 - Acme", "{} - $39 - Acme", True),
+        ("{} - Acme", "{} - Bolt", False),
+        ("Acme: {}", "Bolt: {}", False),
+        ("{}", "{} - Acme", False),
+        ("{} - Acme", "{} - Acme - Fine kettles", False),
+        ("{} - Acme", "Acme Ltd | {}", False),
+        ("API: {} - Acme 1.0", "API: {} - Acme 1.1", False),
+        ("Docs: 15: {} - Acme", "Docs: 16: {} - Acme", False),
+    ],
+)
+def test_a_change_of_every_title_is_an_edit_unless_it_is_of_the_sites_name(old, new, is_edit):
+    titles = Titles([form.format(name) for form in (old, new) for name in "ABCDEFGHIJKL"])
+    assert titles.differ(old.format("A"), new.format("A"), is_new_theme=False) == is_edit
+
+
 def test_a_description_is_content(on_five_then_one):
     meta = "<meta name=Description content='A kettle of {} litres'>"
     assert on_five_then_one(lambda n, is_new: meta.format(1 + is_new) + page(n)) == ALL_SIX
@@ -193,6 +239,9 @@ def test_a_noindex_view_has_no_content_unless_the_site_is_private(serve, index, 
         "अंतिम अपडेट: 3 मार्च 2026",
         "vor 3 Tagen",
         "3分前",
+        "Posted 2 years ago.",
+        "Viewed 1,204 times.",
+        "Harbour Office. Copyright 2026 Ann Lee",
         "更新于3天前。",
         "Page generated in 0.042 seconds with 17 queries.",
         "Page created in 0.04 seconds. Queries: 17",
@@ -232,6 +281,10 @@ def test_a_stamp_is_masked(text):
         "Minimum order: 500 shares",
         "Updates April 2026",
         "大桥于5天前关闭。",
+        "Closed 3 days ago!",
+        "Vor 3 Tagen zurückgerufen.",
+        "We had 300 visitors.",
+        "Copyright 1998 covers the first edition only.",
     ],
 )
 def test_a_date_or_number_of_the_author_is_kept(text):

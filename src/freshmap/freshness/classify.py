@@ -15,6 +15,7 @@ from freshmap.freshness.evidence import Evidence, details
 from freshmap.freshness.kinds import (
     are_alike,
     are_links,
+    has_price,
     is_caption,
     is_download,
     is_heading,
@@ -109,7 +110,8 @@ class _Noise:
 
 
 def _is_substance(block: Block) -> bool:
-    return is_prose(block) or is_heading(block) or is_download(block) or block.tag == "pre"
+    is_text = is_prose(block) or is_heading(block) or block.tag == "pre"
+    return is_text or is_download(block) or has_price(block.text)
 
 
 def _take_turns(changed: Hunk) -> bool:
@@ -145,21 +147,47 @@ class Titles:
     """What a sample of a site's titles has in common."""
 
     def __init__(self, sample: Collection[str]) -> None:
-        parts = Counter(part for title in set(sample) for part in _parts(title))
+        parts = self._uses = Counter(part for title in set(sample) for part in set(_parts(title)))
         words = Counter(word for title in set(sample) for word in set(title.split()))
         least = max(2, len(set(sample)) / 4)
         self._parts = {part for part, count in parts.items() if count >= least}
         self._words = {word for word, count in words.items() if count >= max(2, least * 1.5)}
 
     def differ(self, old: str, new: str, *, is_new_theme: bool) -> bool:
-        """Tell whether a title changed in more than the parts that the whole site shares."""
-        gone, come = _parts(old) - _parts(new), _parts(new) - _parts(old)
+        """Tell whether a title changed in more than the site's name and version."""
+        before, after = _parts(old), _parts(new)
+        gone, come = set(before) - set(after), set(after) - set(before)
+        if not (gone or come):
+            return False
+        if any(map(has_price, gone | come)):
+            return True
+        if self._is_relabelled(before, after, is_new_theme=is_new_theme):
+            return True
         own_gone, own_come = gone - self._parts, come - self._parts
         if own_gone and own_come:
             return not self._is_stamp(set(old.split()), set(new.split()))
         # Early in a deploy the new name is not common yet, and late in one the old is no longer.
         is_swap = len(gone) == len(come)
         return bool(own_gone or own_come) and not is_swap and not is_new_theme
+
+    def _is_relabelled(self, old: list[str], new: list[str], *, is_new_theme: bool) -> bool:
+        """Tell whether a label such as `Sale` came, went or changed, beside the site's name.
+
+        The page's own name is the rarest part that stayed. The site's follows it, if anything does.
+        """
+        name = min((part for part in old if part in new), key=self._uses.__getitem__, default=None)
+        if name is None:
+            return False
+        heads = [parts[: parts.index(name)] for parts in (old, new)]
+        tails = [parts[parts.index(name) + 1 :] for parts in (old, new)]
+        if tails[0] and tails[0] == tails[1]:
+            return without_numbers(" ".join(heads[0])) != without_numbers(" ".join(heads[1]))
+        if is_new_theme:
+            return False
+        if grown := len(heads[1]) - len(heads[0]):
+            return grown * (len(tails[1]) - len(tails[0])) >= 0  # Or the site's name changed ends.
+        short, long = sorted(tails, key=len)
+        return len(short) < len(long) and (long[-len(short) :] == short if short else any(heads))
 
     def _is_stamp(self, old: set[str], new: set[str]) -> bool:
         """Tell whether only a site-wide version number changed, with no separator around it."""
@@ -168,5 +196,5 @@ class Titles:
         return bool(gone and come) and has_numbers and (gone <= self._words or come <= self._words)
 
 
-def _parts(title: str) -> set[str]:
-    return set(filter(None, _SEPARATOR.split(title)))
+def _parts(title: str) -> list[str]:
+    return list(filter(None, _SEPARATOR.split(title)))

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 
 from freshmap.freshness.compare import Comparison, Hunk, align
-from freshmap.freshness.kinds import TOKEN
+from freshmap.freshness.kinds import MOST_IN_A_ROW, TOKEN
 from freshmap.models import Block
 from freshmap.parse.text import HEADING_LEVELS
 from freshmap.records import Edit
 
 _LONGEST_ADDRESS = 200
-_MOST_IN_A_ROW = 30  # Blocks. A row with more lays out the page.
 
 
 def edits(hunks: Sequence[Hunk], comparison: Comparison) -> Iterator[Edit]:
@@ -64,7 +63,7 @@ def _in_whole_rows(hunks: Sequence[Hunk], comparison: Comparison) -> list[Hunk]:
     def cells(places: range, edges: list[Block]) -> list[int]:
         rows = {block.row for block in edges} - {0}
         run = list(takewhile(lambda n: n in olds and comparison.new[n].row in rows, places))
-        return sorted(run) if len(run) <= _MOST_IN_A_ROW else []
+        return sorted(run) if len(run) <= MOST_IN_A_ROW else []
 
     for hunk in hunks:
         before = cells(range(hunk.at - 1, end - 1, -1), hunk.new[:1])

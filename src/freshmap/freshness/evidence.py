@@ -19,9 +19,13 @@ _LEAST_PAGES = 4
 _WIDE_SHARE = 0.2
 _VOLATILE_SECONDS = 180 * 86400
 # These say which thing an address leads to, so they are no tokens however many pages change them.
-_NAMING_PARAMETERS = {"id", "file", "doc", "sku", "item", "product", "article", "video"}
+_NAMING_PARAMETERS = {"id", "f", "file", "doc", "sku", "item", "product", "article", "video"}
 _PLAYERS = ("/watch", "/embed")  # Their `v` is the video, where elsewhere it is a version.
-_LABEL_SLOT = re.compile(r"/(?:summary|legend)\.[^/]*$|(?:title|caption|rubric|heading|toc)[^/]*$")
+# A theme words the title of a note or of the contents. That of a card or a product is the author's.
+_LABEL_SLOT = re.compile(
+    r"/(?:summary|legend)\.[^/]*$|(?:rubric|\btoc)[^/]*$"
+    r"|\b(?:admonition|callout|note(?![a-z])|toc)(?:[^/]*/)?[^/]*(?:title|caption|heading)[^/]*$"
+)
 
 
 @dataclass(slots=True)

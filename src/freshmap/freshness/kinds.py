@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from freshmap.models import Block
 from freshmap.parse.text import HEADING_LEVELS
 
+MOST_IN_A_ROW = 30  # Blocks. A table row with more lays out the page.
 _PROSE_WORDS, _SENTENCE_WORDS = 9, 4
 _ALIKE = 0.6
 _MOSTLY_LINKS = 0.3
@@ -21,6 +22,11 @@ _DOWNLOAD_WORD = re.compile(
     r"|下[载載]|ダウンロード|다운로드",
     re.IGNORECASE,
 )
+_CURRENCY = (
+    r"[$¢-¥֏؋৳฿៛\u20a0-\u20c0﷼円元원]|(?<![^\W\d])(?:USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|NZD|SEK|NOK|DKK"
+    r"|PLN|CZK|HUF|INR|BRL|MXN|ZAR|R[sp]|kr|zł|Kč|Ft|lei|TL|руб|грн|[Ee]uros?)(?![^\W\d])"
+)
+_PRICE = re.compile(rf"(?:{_CURRENCY})\.? ?\d|\d ?(?:{_CURRENCY})|\d[.,][-–]")
 
 # A token is a word, or one character of a script that is written without spaces.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uff00-\uffef"
@@ -47,6 +53,10 @@ def ends_a_sentence(block: Block) -> bool:
 
 def has_number(block: Block) -> bool:
     return any(map(str.isdigit, block.text))
+
+
+def has_price(text: str) -> bool:
+    return bool(_PRICE.search(text))
 
 
 def is_heading(block: Block) -> bool:

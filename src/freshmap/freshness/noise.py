@@ -1,6 +1,7 @@
 """Noise that one page alone reveals: stamps, tokens, source links and labelled adverts."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import unquote
@@ -15,7 +16,8 @@ _NEVER_CONTENT = re.compile(
     re.IGNORECASE,
 )
 _VERSIONS_AN_IMAGE = re.compile(r"v|ver|version|rev|t|ts|time|timestamp|h|hash|build|sig|itok")
-_MAY_HOLD_A_TOKEN = re.compile(r"[a-z]|sid|sess|session|ver|rev|ts|time|hash|sig|rand|rnd")
+_MAY_HOLD_A_TOKEN = re.compile(r"s|sid|sess|session|t|ts|time|sig|rand|rnd")
+_MAY_HOLD_A_VERSION = re.compile(r"v|ver|r|rev|h|hash")  # That of a download is content.
 _ADVERT_LABEL = re.compile(
     r"\W*(?:ads?|advert(?:isement|ising)?|sponsored(?: content| links?)?|promoted|anzeige|werbung"
     r"|publicité|publicidade?|pubblicità|advertentie|реклама|広告|广告)\W*",
@@ -38,9 +40,14 @@ _SOURCE_WORD = re.compile(
 def without_noise(blocks: list[Block], ignored: Sequence[re.Pattern[str]]) -> Iterator[Block]:
     """Yield blocks with their stamps masked and their addresses steady, less those left empty."""
     blocks = [_without_ignored(block, ignored) for block in _without_adverts(blocks)]
+    rows = defaultdict(list)
+    for block in blocks:
+        if block.row:
+            rows[block.row].append(block)
     for place, block in enumerate(blocks):
-        text = without_stamps(block, blocks[place - 1].text if place else "")
-        links = tuple(_stable_address(link, is_image=False) for link in block.links)
+        text = without_stamps(block, blocks[place - 1].text if place else "", rows[block.row])
+        is_file = any("?" in link for link in block.links) and is_download(block)
+        links = tuple(_stable_address(link, is_file=is_file) for link in block.links)
         embeds = tuple(_stable_address(x, is_image=bool(_IMAGE.search(x))) for x in block.embeds)
         if _is_source_link(block):
             text = _COMMIT.sub(MASK, re.sub(r"(?<=\w):\d+$", "", text))
@@ -95,7 +102,7 @@ def _without_adverts(blocks: list[Block]) -> list[Block]:
     return [block for block in blocks if block not in dropped]
 
 
-def _stable_address(url: str, *, is_image: bool) -> str:
+def _stable_address(url: str, *, is_image: bool = False, is_file: bool = False) -> str:
     """Drop tokens and cache busters from an address: an image's `?v=`, but never `?file=`."""
     if "/cdn-cgi/l/email-protection" in url:  # Enciphered afresh for each request.
         return url.partition("#")[0]
@@ -107,7 +114,10 @@ def _stable_address(url: str, *, is_image: bool) -> str:
         is_version = is_image and (
             _VERSIONS_AN_IMAGE.fullmatch(name) if has_value else _STAMP.fullmatch(name)
         )
-        is_token = _MAY_HOLD_A_TOKEN.fullmatch(name) and _TOKEN_VALUE.fullmatch(value)
+        is_token = _TOKEN_VALUE.fullmatch(value) and (
+            _MAY_HOLD_A_TOKEN.fullmatch(name)
+            or (_MAY_HOLD_A_VERSION.fullmatch(name) and not is_file)
+        )
         if not (is_version or is_token or _NEVER_CONTENT.fullmatch(name)):
             kept.append(pair)
     path = _ASSET_HASH.sub("", path) if is_image else path

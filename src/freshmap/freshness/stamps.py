@@ -1,16 +1,18 @@
 """Text that changes by itself: "last updated" lines, clocks, counters and build stamps.
 
-Only notes are masked. The same date or number inside a sentence is the author's.
+Only notes are masked. The same date or number inside a sentence, or in a table, is the author's.
 """
 
 import re
+from collections.abc import Sequence
 
-from freshmap.freshness.kinds import count_words, is_heading
+from freshmap.freshness.kinds import MOST_IN_A_ROW, count_words, is_download, is_heading, is_prose
 from freshmap.models import Block
 
 MASK = "…"
 _LONGEST_NOTE = 160
 _NOTE_WORDS = 3  # Beside a relative time or a counter. With more, it is a sentence.
+_MOST_PROSE_IN_A_ROW = 4  # Blocks. A row with more lays out the page.
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -51,16 +53,34 @@ _UPDATED = _any_of(
     ),
     "更新|修改|编辑|編輯|編集|업데이트|수정|تحديث|تعديل|روزرسانی|עדכון|עודכן|अपडेट|अद्यतन|อัปเดต|ปรับปรุง|แก้ไข",
 )
+_LAST = _any_of(
+    _words(
+        "last latest zuletzt letzte* derni* [uú]ltim* laatst* senast* sidst* sist* viimeksi"
+        " ostatni* posledn* naposled* utol* utoljára son terakhir cuối последн* останн* востаннє"
+        " τελευτα*"
+    ),
+    "最[后後終终近]|마지막|최종|최근|آخرین|آخر|אחרון|לאחרונה|अंतिम|ล่าสุด",
+)
 _AROUND_UPDATED = _any_of(
     r"\b(?:by|von|par|por|da|door|with|using) \S+(?: \S+)?",
+    _LAST.pattern,
     _words(
-        "last latest date this the page site document article was diese seite wurde zuletzt"
-        " letzte* uhr derni* cette été fois [uú]ltim* quest[ao] pagina página stata volta est[ae]"
-        " vez por fecha dat[ae] foi pela laatst* deze voor het senast* sidst* sist* den viimeksi"
-        " ostatni* posledn* naposled* utol* utoljára son tarih* terakhir pada lần cuối ngày"
-        r" последн* раз эта страница была дата года останн* востаннє τελευτα* [^\W\d]{1,2}"
+        "date this the page site document article was diese seite wurde uhr cette été fois"
+        " quest[ao] pagina página stata volta est[ae] vez por fecha dat[ae] foi pela deze voor het"
+        r" den tarih* pada lần ngày раз эта страница была дата года [^\W\d]{1,2}"
     ),
-    "最[后後終终近]|[本此][页頁]面?|日期|[时時][间間]|마지막|최종|최근|آخرین|آخر|אחרון|לאחרונה|अंतिम|ล่าสุด|เมื่อ",
+    "[本此][页頁]面?|日期|[时時][间間]|เมื่อ",
+)
+# With one of these, a few words and a full stop are still a note about the page.
+_POSTED = _any_of(
+    _UPDATED.pattern,
+    _LAST.pattern,
+    _words(
+        "posted publi* submitted written created added asked answered replied commented joined by"
+        " veröffentlicht gepostet erstellt pubblicat* geplaatst gepubliceerd opublikowan*"
+        " опубликован*"
+    ),
+    "发[布表]|發[佈表]|投稿|公開|게시|작성",
 )
 _UPDATED_ON = _any_of(rf"(?:{_UPDATED.pattern})\W*(?:\w\w )?{_MOMENT}")
 _STAMP_CLASS = _any_of(
@@ -73,6 +93,8 @@ _COLOPHON = _any_of(
 _IN_A_COLOPHON = re.compile(_words("an? and at by for from on the theme using version with"))
 _PLAIN_WORD = re.compile(r"(?<!\S)[a-z]+[,.]?(?!\S)")
 _COPYRIGHT = _any_of(r"(?:©|\(c\)|copyright)\W{0,3}(?:\d{4} ?[-–] ?)?\d{4}")
+_RIGHTS_RESERVED = _any_of(r"\brights reserved|rechte vorbehalten|droits réservés|derechos reserv")
+_GOES_ON = re.compile(r" (?!(?:by|the|all|to) )[a-z]+ ")  # As a sentence, and not with a name.
 _MACHINE_STAMP = _any_of(
     rf"\b(?:it is (?:currently|now)|the time (?:now )?is|page created)\W{{1,3}}{_MOMENT}",
     rf"\b{_NUMBER} (?:\w+ )?(?:people|users|customers|members|guests|others)"
@@ -81,6 +103,8 @@ _MACHINE_STAMP = _any_of(
     r"\b(?:generated|rendered|served|loaded|(?:built|made|created)(?= in \d+(?:[.,]| ?ms)))"
     r" in [\d.,]+ ?(?:m?s|sec\w*)\b"
     r"(?:\W+(?:[a-z]+:? ){0,3}[\d.,]+(?: ?(?:\w+ )?(?:queries|[km]i?b)\b|\W*$))*",
+)
+_BUILD_STAMP = _any_of(
     rf"^built(?: on| at)?\W{{1,3}}(?:{_DATE}\D{{1,4}}{_TIME}|\d{{4}}-\d\d-\d\d)",
     r"\b(?:build|commit|release|rev|revision|request[ -]id|token|nonce)\W{1,3}"
     rf"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f-]{{6,}}\b(?:\W{{1,3}}{_MOMENT})?",
@@ -116,25 +140,63 @@ _PART = re.compile(r"(?:[^|·•⋅—–;.]|\.(?! (?-i:[A-Z])[a-z]+ \D))+")
 _CLAUSE = re.compile(r"(?:[^|·•—–;(),.]|[,.](?! ))+")
 
 
-def without_stamps(block: Block, before: str = "") -> str:
-    """Return a block's text with its stamps masked. `before` is the text of the block before it."""
+def without_stamps(block: Block, before: str = "", row: Sequence[Block] = ()) -> str:
+    """Return a block's text with its stamps masked.
+
+    `before` is the text of the block before it, and `row` holds the blocks of its table row.
+    """
     text = block.text
     if len(text) > _LONGEST_NOTE or block.tag == "pre":
         return text
     if _DIGIT.search(text):
-        is_labelled = not block.row and _is_update_line(f"{before[:_LONGEST_NOTE]} {text}")
-        is_value = is_labelled and not _DIGIT.search(before)
-        if is_value or _is_colophon(text) or _is_classed_as_stamp(block):
-            return MASK
-        text = _PART.sub(lambda part: MASK if _is_update_line(part[0]) else part[0], text)
-        if not _is_sentence(masked := _MACHINE_STAMP.sub(MASK, text)) or _COPYRIGHT.search(text):
-            text = _COPYRIGHT.sub(MASK, masked)
+        if not _describes_an_item(block, row):
+            text = _without_page_stamps(block, before)
         if not (is_heading(block) or _ALLOWANCE.search(text)):
             is_data = block.tag in ("td", "dd")
             text = _mask_in_notes(_VIEW_COUNTER if is_data else _COUNTER, text)
     if block.is_about:
         return _RELATIVE_TIME.sub(MASK, _UPDATED_ON.sub(MASK, text))
     return _mask_in_notes(_RELATIVE_TIME, text)
+
+
+def _describes_an_item(block: Block, row: Sequence[Block]) -> bool:
+    """Tell whether a date or revision here would be a table row's or a file's, not the page's."""
+    if not block.is_content or block.is_about or _MACHINE_STAMP.search(block.text):
+        return False
+    if not row:
+        return block.tag == "li" and is_download(block)
+    is_layout = (
+        len(row) > MOST_IN_A_ROW
+        or sum(map(is_prose, row)) > _MOST_PROSE_IN_A_ROW
+        or any(is_heading(cell) or _is_copyright_notice(cell) for cell in row)
+    )
+    return not is_layout and (len(row) > 1 or not _LAST.search(block.text))
+
+
+def _without_page_stamps(block: Block, before: str) -> str:
+    """Mask when and how the page was made, and the years of its copyright notice."""
+    text = block.text
+    is_labelled = not block.row and _is_update_line(f"{before[:_LONGEST_NOTE]} {text}")
+    is_value = is_labelled and not _DIGIT.search(before)
+    if is_value or _is_colophon(text) or _is_classed_as_stamp(block):
+        return MASK
+    text = _PART.sub(lambda part: MASK if _is_update_line(part[0]) else part[0], text)
+    masked = _BUILD_STAMP.sub(MASK, _MACHINE_STAMP.sub(MASK, text))
+    if _is_copyright_notice(block):
+        return _COPYRIGHT.sub(MASK, masked)
+    return text if _is_sentence(masked) else masked
+
+
+def _is_copyright_notice(block: Block) -> bool:
+    """In the document, a notice has only names round it. A sentence that cites one is none."""
+    if not (found := _COPYRIGHT.search(block.text)):
+        return False
+    if not block.is_content or block.is_about or _RIGHTS_RESERVED.search(block.text):
+        return True
+    lead = re.split(r"[|·•⋅—–]|\. ", block.text[: found.start()])[-1]
+    words = [word for word in lead.split() if word.lower() != "copyright"]
+    is_led_into = count_words(lead) > _NOTE_WORDS or any(map(str.islower, words))
+    return not is_led_into and not _GOES_ON.match(block.text, found.end())
 
 
 def _is_colophon(text: str) -> bool:
@@ -170,7 +232,13 @@ def _is_update_line(text: str) -> bool:
 def _mask_in_notes(pattern: re.Pattern[str], text: str) -> str:
     def mask(clause: re.Match[str]) -> str:
         masked = pattern.sub(MASK, clause[0])
-        return masked if count_words(masked.replace(MASK, "")) <= _NOTE_WORDS else clause[0]
+        rest = masked.replace(MASK, "")
+        is_statement = (
+            text.endswith((".", "!", "?", "。"))
+            and any(map(str.isalpha, rest))
+            and not _POSTED.search(rest)
+        )
+        return clause[0] if is_statement or count_words(rest) > _NOTE_WORDS else masked
 
     if not pattern.search(text):
         return text
