@@ -7,13 +7,9 @@ CMS_FOLDER holds a launcher for each system, which takes `start DIR PORT`, `edit
 has every one of those changes, and four in five of its `content` rows are among them.
 """
 
-import socket
-import sys
 from collections import Counter
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from signed_in import output
+from cms import main, output
 
 import freshmap
 
@@ -34,26 +30,20 @@ def score_step(truth, rows):
             yield "true" if path in changed else "false", path, kind
 
 
-def check(launcher, folder):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    url = output(launcher, "start", folder, port).split()[-1]
+def check(launcher, folder, url):
     verdicts = Counter()
-    try:
-        with freshmap.open(folder / "freshmap.db") as index:
-            index.crawl(url)
-            for step in range(STEPS[launcher.name]):
-                cursor = max(change.id for change in index.changes())
-                edit = output(launcher, "edit", folder, step)
-                index.crawl()
-                truth = [line.split("\t") for line in edit.splitlines()]
-                rows = {(x.url[len(url) - 1 :], x.kind) for x in index.changes(after=cursor)}
-                for verdict, path, kind in score_step(truth, rows):
-                    verdicts[verdict] += 1
-                    if verdict in ("missed", "false"):
-                        print(f"  step {step}: {verdict}: {kind} at {path}", flush=True)
-    finally:
-        output(launcher, "stop", folder)
+    with freshmap.open(folder / "freshmap.db") as index:
+        index.crawl(url)
+        for step in range(STEPS[launcher.name]):
+            cursor = max(change.id for change in index.changes())
+            edit = output(launcher, "edit", folder, step)
+            index.crawl()
+            truth = [line.split("\t") for line in edit.splitlines()]
+            rows = {(x.url[len(url) - 1 :], x.kind) for x in index.changes(after=cursor)}
+            for verdict, path, kind in score_step(truth, rows):
+                verdicts[verdict] += 1
+                if verdict in ("missed", "false"):
+                    print(f"  step {step}: {verdict}: {kind} at {path}", flush=True)
     content_rows = verdicts["true"] + verdicts["false"]
     print(
         f"{launcher.name}: {verdicts['found']} of {verdicts['found'] + verdicts['missed']} true"
@@ -63,9 +53,4 @@ def check(launcher, folder):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    with TemporaryDirectory() as scratch:
-        systems = sys.argv[2:] or STEPS
-        passed = [check(Path(sys.argv[1], x), Path(scratch, x)) for x in systems]
-    sys.exit(not all(passed))
+    main(__doc__, STEPS, check)

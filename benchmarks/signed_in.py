@@ -8,14 +8,12 @@ CMS_FOLDER holds a launcher for each system, which takes `start DIR PORT`, `logi
 
 import json
 import re
-import socket
 import sqlite3
-import subprocess
 import sys
 from collections import Counter
 from contextlib import closing
-from pathlib import Path
-from tempfile import TemporaryDirectory
+
+from cms import main, output
 
 ACTIONS = {
     "wordpress": r"^POST|nonce=|[?&]action=(?!lostpassword)|-new\.php|add-to-cart",
@@ -37,12 +35,6 @@ MEDIAWIKI_CONTENT = (
 )
 
 
-def output(*command):
-    return subprocess.run(
-        list(map(str, command)), check=True, capture_output=True, text=True
-    ).stdout
-
-
 def content(system, folder):
     if system == "wordpress":
         client = "mariadb", "--no-defaults", "-S", folder / "db.sock", "-u", "root", "wp"
@@ -51,34 +43,19 @@ def content(system, folder):
         return [row for query in MEDIAWIKI_CONTENT for row in db.execute(query)]
 
 
-def check(launcher, folder):
+def check(launcher, folder, url):
     system, log = launcher.name, folder / "access.log"
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    url = output(launcher, "start", folder, port).split()[-1]
-    try:
-        cookies = output(launcher, "login", folder).strip()
-        before = content(system, folder)
-        log.write_text("")
-        crawl = (
-            "crawl",
-            url,
-            "--cookies",
-            cookies,
-            "--ignore-robots",
-            "--assets",
-            "--format",
-            "json",
-        )
-        summary = json.loads(
-            output(sys.executable, "-m", "freshmap", *crawl, "--index", folder / "x.db")
-        )
-        requests = log.read_text().splitlines()
-        home = output("curl", "-fsL", "--noproxy", "*", "-b", cookies, url)
-        changed = Counter(before) - Counter(after := content(system, folder))
-        changed += Counter(after) - Counter(before)
-    finally:
-        output(launcher, "stop", folder)
+    cookies = output(launcher, "login", folder).strip()
+    before = content(system, folder)
+    log.write_text("")
+    crawl = "crawl", url, "--cookies", cookies, "--ignore-robots", "--assets", "--format", "json"
+    summary = json.loads(
+        output(sys.executable, "-m", "freshmap", *crawl, "--index", folder / "x.db")
+    )
+    requests = log.read_text().splitlines()
+    home = output("curl", "-fsL", "--noproxy", "*", "-b", cookies, url)
+    changed = Counter(before) - Counter(after := content(system, folder))
+    changed += Counter(after) - Counter(before)
     actions = [x for x in requests if re.search(ACTIONS[system], x) and RED_LINK not in x]
     is_signed_in = SIGNED_IN[system] in home
     print(
@@ -92,9 +69,4 @@ def check(launcher, folder):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    with TemporaryDirectory() as scratch:
-        systems = sys.argv[2:] or ACTIONS
-        passed = [check(Path(sys.argv[1], x), Path(scratch, x)) for x in systems]
-    sys.exit(not all(passed))
+    main(__doc__, ACTIONS, check)
