@@ -27,14 +27,14 @@ from freshmap.cli.progress import stop_on_signal
 from freshmap.cli.serving import add_metrics, metrics
 from freshmap.cli.table import cell
 from freshmap.cli.terminal import inert, paint, say
-from freshmap.common.formatting import counted, describe_signals
+from freshmap.common.formatting import counted, describe_signals, marked
 from freshmap.errors import UsageError
 from freshmap.records import Change, ChangeKind, Status, timestamp
 from freshmap.settings import CRAWL_OPTIONS
 
 _GROUP_COLUMNS = ("id", "at", "kind", "pages", "url", "summary")
 _CONTEXT_WORDS, _CONTEXT_LINES = 12, 3
-_MARKS = {"removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "green")}
+_COLOURS = {"removed": "red", "added": "green"}
 
 
 def register(commands: Commands) -> None:
@@ -188,18 +188,17 @@ def print_edits(edits: tuple[freshmap.Edit, ...]) -> None:
 
 def _code_lines(kind: str, text: str) -> list[str]:
     lines = [inert(line.expandtabs(4)) for line in text.split("\n")[:-1]]
-    if kind in _MARKS:
+    if kind in _COLOURS:
         sign = "-" if kind == "removed" else "+"
-        return [paint(f"{sign} {line}", _MARKS[kind][1]) for line in lines]
+        return [paint(f"{sign} {line}", _COLOURS[kind]) for line in lines]
     if len(lines) > 2 * _CONTEXT_LINES + 1:
         lines[_CONTEXT_LINES:-_CONTEXT_LINES] = ["…"]
     return [f"  {line}" for line in lines]
 
 
 def _piece(kind: str, text: str) -> str:
-    if kind in _MARKS:
-        marks, colour = _MARKS[kind]
-        return paint(marks.format(text), colour)
+    if kind in _COLOURS:
+        return paint(marked(kind, text), _COLOURS[kind])
     words = text.split(" ")
     if len(words) > 2 * _CONTEXT_WORDS + 1:
         words[_CONTEXT_WORDS:-_CONTEXT_WORDS] = ["…"]

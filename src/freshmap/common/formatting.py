@@ -46,6 +46,11 @@ def legal_in_xml(text: str) -> str:
     return _NOT_IN_XML.sub("\ufffd", text)
 
 
+def marked(kind: str, text: str) -> str:
+    """Mark a piece of an edit as `git diff --word-diff` does: [-removed-] or {+added+}."""
+    return f"[-{text}-]" if kind == "removed" else f"{{+{text}+}}"
+
+
 def describe_signals(details: dict[str, dict[str, object]]) -> str:
     """Spell the `details` of a change on one line."""
     moves = ((name, *map(json.dumps, move.values())) for name, move in details.items())

@@ -69,6 +69,31 @@ def left_out(
     return found
 
 
+def is_private(db: Database, record: sites.SiteRecord) -> bool | None:
+    """Tell whether a site's start page is noindex, so that noindex says nothing of its others.
+
+    The answer is None if no page is stored for the start.
+    """
+    start = _end_of(db, record.starts[-1]) if record.starts else None
+    noindex = db.value(f"SELECT p.noindex FROM {_PAGES} WHERE u.url = ?", (start,))
+    return None if noindex is None else bool(noindex)
+
+
+def _end_of(db: Database, url: str | None) -> str | None:
+    """Follow redirects and stubs."""
+    for _ in range(MAX_REDIRECTS):
+        following = db.value(
+            "SELECT coalesce(t.url, p.forwards_to) FROM url u"
+            " LEFT JOIN url t ON t.id = u.redirect_to LEFT JOIN page p ON p.url = u.id"
+            " WHERE u.url = ?",
+            (url,),
+        )
+        if following is None:
+            break
+        url = following
+    return url
+
+
 class _Selection:
     def __init__(
         self, db: Database, site: int, record: sites.SiteRecord, compared: Comparisons
@@ -87,12 +112,10 @@ class _Selection:
         }
 
     def _omit_unwanted(self) -> None:
-        start = self._end_of(self._record.starts[-1]) if self._record.starts else None
-        is_private = self._db.value(f"SELECT p.noindex FROM {_PAGES} WHERE u.url = ?", (start,))
         for reason, test in (
             (WhyNot.REDIRECT, IS_STUB),
             (WhyNot.NOT_FOUND, IS_ERROR_PAGE),
-            (WhyNot.NOINDEX, "FALSE" if is_private else "p.noindex"),
+            (WhyNot.NOINDEX, "FALSE" if is_private(self._db, self._record) else "p.noindex"),
         ):
             for page in self._pages(test):
                 self._out[page.url] = Omission(reason.value)
@@ -120,7 +143,7 @@ class _Selection:
 
     def _omit_alternates(self) -> None:
         pages = _best_first(self._pages("p.is_alternate"))[::-1]
-        named = {page.url: self._document_of(self._end_of(page.canonical)) for page in pages}
+        named = {page.url: self._document_of(_end_of(self._db, page.canonical)) for page in pages}
 
         def hops(page: _Page) -> int:
             url, taken = page.url, 0
@@ -143,20 +166,6 @@ class _Selection:
             named | {"site": self._site},
         )
         return [page for page in map(_Page._make, rows) if page.url not in self._out]
-
-    def _end_of(self, url: str | None) -> str | None:
-        """Follow redirects and stubs."""
-        for _ in range(MAX_REDIRECTS):
-            following = self._db.value(
-                "SELECT coalesce(t.url, p.forwards_to) FROM url u"
-                " LEFT JOIN url t ON t.id = u.redirect_to LEFT JOIN page p ON p.url = u.id"
-                " WHERE u.url = ?",
-                (url,),
-            )
-            if following is None:
-                break
-            url = following
-        return url
 
     def _document_of(self, url: str | None) -> str | None:
         while url is not None and url in self._out:

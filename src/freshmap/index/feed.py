@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import zstandard
 
-from freshmap.common.formatting import describe_signals
+from freshmap.common.formatting import describe_signals, marked
 from freshmap.index import counters
 from freshmap.index.engine.database import Database
 from freshmap.index.listings import builder, site_id
@@ -173,8 +173,7 @@ def _summary(db: Database, change: Change) -> str | None:
     sql = "SELECT edits FROM revision WHERE url = (SELECT id FROM url WHERE url = ?) AND change = ?"
     packed = db.value(sql, (change.url, change.id)) if change.kind == ChangeKind.CONTENT else None
     pieces = (x for edit in _edits(unpack_body(db, packed)) for x in edit.pieces) if packed else ()
-    marks = {"removed": "[-{}-]", "added": "{{+{}+}}"}
-    return " ".join(marks[kind].format(" ".join(x.split())) for kind, x in pieces if kind in marks)
+    return " ".join(marked(kind, " ".join(x.split())) for kind, x in pieces if kind != "same")
 
 
 def diffs(db: Database, url_id: int) -> list[Diff]:

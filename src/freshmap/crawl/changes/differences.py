@@ -13,6 +13,7 @@ from freshmap.freshness.compare import Comparison, compare
 from freshmap.freshness.edits import edit_of
 from freshmap.freshness.evidence import Evidence, Slot
 from freshmap.freshness.schedule import Classification, VisitOutcome
+from freshmap.index.documents import is_private
 from freshmap.index.engine.database import Database
 from freshmap.models import header
 from freshmap.parse.content.regions import ContentRules
@@ -64,18 +65,6 @@ def _save_evidence(db: Database, site: int, evidence: Evidence) -> None:
     db.execute("UPDATE site SET slots = ? WHERE id = ?", (json.dumps(slots), site))
 
 
-def _is_a_view(db: Database, site: Site, page: Observation) -> bool:
-    """Tell whether a page is noindex on a site that is not, as a wiki's histories and logs are."""
-    return bool(
-        page.is_noindex
-        and db.value(
-            "SELECT 1 FROM url u JOIN page p ON p.url = u.id WHERE u.site = ? AND u.depth = 0"
-            " AND u.state = 'ok' AND p.digest IS NOT NULL AND NOT p.noindex LIMIT 1",
-            (site.id,),
-        )
-    )
-
-
 def _compare(db: Database, site: Site, page: Observation) -> Comparison | Classification:
     old, new = observations.versions(db, page.id)
     if old.body is None or new.body is None:  # It was a file, and is a page now.
@@ -83,7 +72,7 @@ def _compare(db: Database, site: Site, page: Observation) -> Comparison | Classi
         return Classification(VisitOutcome.CONTENT, (edit_of("content-type", *types),))
     if old.body == new.body:
         return Classification(VisitOutcome.UNCHANGED)
-    if _is_a_view(db, site, page):
+    if page.is_noindex and is_private(db, site.record) is False:  # Such as a wiki's history.
         return Classification(VisitOutcome.TEMPLATE)
     settings = site.settings.for_url(page.url)
     ignored = [re.compile(pattern) for pattern in settings.ignore_text]
