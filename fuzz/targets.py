@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 from freshmap import urls
 from freshmap.errors import UsageError
 from freshmap.fetch.auth.cookies import read_cookies
-from freshmap.fetch.redirect_rules import RedirectRules
+from freshmap.fetch.host_rules import RedirectRules
 from freshmap.fetch.robots import Robots
 from freshmap.inspection.dom import dom
 from freshmap.parse.dates import http_date

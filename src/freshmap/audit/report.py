@@ -1,6 +1,6 @@
 """The report that an audit returns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from freshmap.audit.queries.findings import AuditFinding, FindingStore
 from freshmap.errors import UsageError
@@ -23,8 +23,9 @@ class Report:
         sites: Sequence[str],
         notes: Sequence[str],
         fail_on: str = "error",
+        file_finders: Sequence[Callable[[str | None], str | None]] = (),
     ) -> None:
-        self._store, self.fail_on = store, fail_on
+        self._store, self.fail_on, self._file_finders = store, fail_on, file_finders
         self.sites, self.notes, self.counts = tuple(sites), tuple(notes), store.counts()
 
     def __iter__(self) -> Iterator[AuditFinding]:
@@ -41,6 +42,10 @@ class Report:
     def findings(self, problem: Problem, *, skip: int = 0) -> Iterator[AuditFinding]:
         """List one problem's findings, from the highest-ranked page."""
         return self._store.findings(problem.id, skip)
+
+    def built_file(self, url: str | None) -> str | None:
+        """Return the file that serves a URL, if its site was read from a folder."""
+        return next(filter(None, (find(url) for find in self._file_finders)), None)
 
     def fails(self, on: str | None = None) -> bool:
         """Tell whether any finding is as severe as `on`, which defaults to `fail_on`."""

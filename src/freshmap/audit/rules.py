@@ -56,6 +56,11 @@ class SeverityRules:
                 return None if level == IGNORED else str(level)
         return self._default
 
+    def by_source_file(self, fault: Fault, file: str | None, severity: str) -> str | None:
+        """Revise a severity by the rules that name the source file on which a fault was placed."""
+        revised = self.severity(fault, file)
+        return severity if revised == self.severity(fault, None) else revised
+
 
 def _tests(db: Database, rule: FindingRule) -> list[Test]:
     """Return a rule's conditions. The selector comes last, as it alone costs a parse."""

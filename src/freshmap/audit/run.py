@@ -3,7 +3,6 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -20,6 +19,8 @@ from freshmap.audit.queries.findings import FindingRow, FindingStore
 from freshmap.audit.repeats import fold, page_at_fault
 from freshmap.audit.report import Report
 from freshmap.audit.rules import SeverityRules
+from freshmap.audit.sources.files import check_folders, shown_path
+from freshmap.audit.sources.locate import Locator
 from freshmap.audit.subject import Subject
 from freshmap.errors import FreshmapError, UsageError
 from freshmap.fetch.folder import Folder
@@ -69,6 +70,7 @@ def plan_sitemap_audit(sources: Sources, baseline: BaselinePath) -> Plan:
 
 
 def _plan(checks: Sequence[Check], sources: Sources, baseline: BaselinePath) -> Plan:
+    check_folders(sources.settings().sources)
     in_force = rules.gather(sources.file or {}, sources.given)
     return Plan(checks, in_force, None if baseline is None else Baseline(baseline), sources)
 
@@ -96,7 +98,8 @@ def audit(
     if plan.baseline and plan.baseline.suppressed:
         notes.append(f"Findings left out as known from the baseline: {plan.baseline.suppressed:,}.")
     fail_on = plan.sources.settings().fail_on
-    return Report(store, list(names.values()), list(dict.fromkeys(notes)), fail_on)
+    files = [_file_finder(records[site]) for site in names]
+    return Report(store, list(names.values()), list(dict.fromkeys(notes)), fail_on, files)
 
 
 class _SiteAuditor:
@@ -106,6 +109,7 @@ class _SiteAuditor:
         self._subject, self._plan = subject, plan
         self._rank_of = lru_cache(_CACHED_PAGES)(plan.rank_of or partial(rank_of, subject.db))
         self._file_of = lru_cache(_CACHED_PAGES)(_file_finder(subject.record))
+        self._locator = Locator(subject) if subject.settings.sources else None
         self.not_run: dict[str, list[str]] = defaultdict(list)  # Codes, by the reason.
 
     def findings(self, check: Check) -> Iterator[FindingRow]:
@@ -119,21 +123,21 @@ class _SiteAuditor:
         rated = ((x, severities.severity(x, self._file_of(x.source))) for x in check.find(subject))
         kept = ((x, severity) for x, severity in rated if severity)
         for x, severity, pages, rank in fold(kept, self._rank_of):
-            source = self._file_of(x.source) or x.source
+            place = self._locator and self._locator.place(x)
+            source, line = place or (self._file_of(x.source) or x.source, x.line)
+            level = severities.by_source_file(x, source, severity) if place else severity
             mark = fingerprint(check.code, x, subject.record.folder)
-            if baseline and baseline.suppresses(check.code, x, source, mark):
+            if not level or (baseline and baseline.suppresses(check.code, x, source, mark)):
                 continue
-            where = source, x.line, x.region, x.source, x.status, mark, page_at_fault(x)
-            yield FindingRow(severity, x.cause, x.url, x.message, *where, rank, pages)
+            where = source, line, x.region, x.source, x.status, mark, page_at_fault(x)
+            yield FindingRow(level, x.cause, x.url, x.message, *where, rank, pages)
 
 
 def _file_finder(record: sites.SiteRecord) -> Callable[[str | None], str | None]:
     """Return a function from a URL to its file's relative path, for a site in a folder."""
     if record.directory is None:
         return lambda _: None
-    folder, shown = Folder(record.directory, record.folder), Path(record.directory)
-    with suppress(ValueError):  # On Windows, no relative path leads to another drive.
-        shown = Path(os.path.relpath(shown))
+    folder, shown = Folder(record.directory, record.folder), shown_path(Path(record.directory))
 
     def file_of(url: str | None) -> str | None:
         file = folder.file_of(url) if url else None

@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote
 from xxhash import xxh3_64
 
 from freshmap.fetch.answers import whole_lines
+from freshmap.fetch.host_rules import HeaderRules, RedirectRules
 from freshmap.fetch.protocol import (
     PAGE_TYPES,
     Callback,
@@ -25,7 +26,6 @@ from freshmap.fetch.protocol import (
     looks_like_html,
     too_large,
 )
-from freshmap.fetch.redirect_rules import RedirectRules
 
 _INDEX_FILES = ("index.html", "index.htm")
 _MOST_RULE_BYTES = 2_000_000
@@ -66,10 +66,10 @@ class Folder:
 
     def answer(self, request: Request) -> Response:
         url, file = request.url, self.file_of(request.url)
-        if file and file.parent == self.path and file.name == "_redirects":
+        if file and file.parent == self.path and file.name in ("_redirects", "_headers"):
             file = None
         slashed = None if file else self._with_other_slash(url)
-        status, target = self._rules.apply(url, is_shadowed=bool(file or slashed)) or (0, None)
+        status, target = self._redirects.apply(url, is_shadowed=bool(file or slashed)) or (0, None)
         if status == 200 and target and self._path_of(target) is not None:
             file = self.file_of(target)
         elif target and status < 400:  # What a host would fetch from elsewhere is not here.
@@ -78,8 +78,10 @@ class Folder:
             return Response(status)
         elif slashed:
             return Response(301, [("location", slashed)])
+        if file is None:
+            return Response(404, error=self._why_missing(url))
         try:
-            return _serve(file, request) if file else Response(404, error=self._why_missing(url))
+            return _serve(file, request, self._headers.apply(url))
         except OSError as error:
             return Response(403, error=f"cannot read {file}: {error.strerror}")
 
@@ -125,31 +127,38 @@ class Folder:
         return target.is_relative_to(self.path) and os.path.exists(target)  # noqa: PTH110
 
     @cached_property
-    def _rules(self) -> RedirectRules:
-        file = self.file_of(f"{self.base_url}_redirects")
-        if file is None or file.name != "_redirects" or not os.access(file, os.R_OK):
-            return RedirectRules(b"", self.base_url)
+    def _redirects(self) -> RedirectRules:
+        return RedirectRules(self._rules_in("_redirects"), self.base_url)
+
+    @cached_property
+    def _headers(self) -> HeaderRules:
+        return HeaderRules(self._rules_in("_headers"), self.base_url)
+
+    def _rules_in(self, name: str) -> bytes:
+        file = self.file_of(self.base_url + name)
+        if file is None or file.name != name or not os.access(file, os.R_OK):
+            return b""
         with file.open("rb") as stream:
-            text = whole_lines(stream.read(_MOST_RULE_BYTES), is_cut=bool(stream.read(1)))
-        return RedirectRules(text, self.base_url)
+            return whole_lines(stream.read(_MOST_RULE_BYTES), is_cut=bool(stream.read(1)))
 
 
 def _normal(name: str) -> str:
     return unicodedata.normalize("NFC", name)  # macOS stores accents apart from their letters.
 
 
-def _serve(file: Path, request: Request) -> Response:
-    """Answer with a file. Its ETag is a hash of its bytes, as each build changes its time."""
-    digest, size = xxh3_64(), file.stat().st_size
+def _serve(file: Path, request: Request, added: list[tuple[str, str]]) -> Response:
+    """Answer with a file. Its ETag is a hash of what is sent, as each build changes its time."""
+    digest, size = xxh3_64(ascii(added).encode() if added else b""), file.stat().st_size
     with file.open("rb") as stream:
         start = stream.read(512)
         kind = mimetypes.types_map.get(file.suffix.lower())
         if file.suffix.lower() == ".xhtml" or (not kind and looks_like_html(start)):
             kind = PAGE_TYPES[file.suffix.lower() == ".xhtml"]
-        kind = kind or "application/octet-stream"
+        kind = dict(added).get("content-type") or kind or "application/octet-stream"
         headers = [("content-type", kind), ("content-length", str(size))]
+        headers += (header for header in added if header[0] != "content-type")
         body = None
-        if request.wanted.takes(kind):
+        if request.wanted.takes(kind.partition(";")[0].strip().lower()):
             body = start + stream.read(max(min(size, request.max_bytes) - len(start), 0))
             if size > request.max_bytes:
                 return Response(200, headers, body, Fault.TOO_LARGE, too_large(request))

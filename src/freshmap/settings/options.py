@@ -214,6 +214,9 @@ class Settings:
     redirects_as: str | None = _option(
         None, values.one_of("csv", "_redirects", "nginx", "apache"), "FORMAT",
         "write them as csv, _redirects, nginx or apache, whatever the file's name", for_audit=True)
+    sources: tuple[str, ...] = _option(
+        (), values.paths, "DIR", "place findings on the source files under this folder",
+        for_audit=True)
     rules: tuple[Layer, ...] = ()
     # fmt: on
 

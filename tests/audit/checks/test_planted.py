@@ -126,6 +126,7 @@ PLANTED = [
 ]
 # These take more than pages to plant. Each has a test of its own.
 ELSEWHERE = {"failing-url", "unverified-link", "mixed-content", "orphan-page", "slow-page"}
+ELSEWHERE |= {"outside-base", "local-link"}
 
 SHELL = '<title>App</title><div id="root"></div><script src="/i.gif"></script>'
 BOTH = {"head": alternate("en-GB", "/a") + alternate("x-default", "/b"), "h1": "Same", "text": TEXT}

@@ -7,6 +7,7 @@ from functools import cache
 
 from freshmap import urls
 from freshmap.audit.check import Fault, check, link_fault
+from freshmap.audit.checks.misplaced import meant_within_base
 from freshmap.audit.queries import links as link_queries
 from freshmap.audit.queries.links import Link
 from freshmap.audit.routes import Route, Trouble
@@ -79,7 +80,7 @@ def _broken(subject: Subject, *, assets: bool) -> Iterator[Fault]:
     originals = Counter(link.target for link, _ in found() if not subject.is_repeated(link))
     for link, route in found():
         url, is_repeated = route.start.url, subject.is_repeated(link)
-        if is_repeated and originals[link.target]:
+        if (is_repeated and originals[link.target]) or meant_within_base(subject, link, url):
             continue
         message = _failure(route)
         if route.end.status in (404, 410) and route.start.site is not None:

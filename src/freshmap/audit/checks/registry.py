@@ -6,7 +6,16 @@ To add a check, put a function with the `@check` decorator in one of these modul
 from types import ModuleType
 
 from freshmap.audit.check import Check
-from freshmap.audit.checks import anchors, duplicates, indexing, links, pages, sitemaps, structure
+from freshmap.audit.checks import (
+    anchors,
+    duplicates,
+    indexing,
+    links,
+    misplaced,
+    pages,
+    sitemaps,
+    structure,
+)
 
 
 def _checks_in(*modules: ModuleType) -> list[Check]:
@@ -14,7 +23,7 @@ def _checks_in(*modules: ModuleType) -> list[Check]:
 
 
 GROUPS = {
-    "Links": _checks_in(links, anchors, structure),
+    "Links": _checks_in(links, anchors, misplaced, structure),
     "Indexing": _checks_in(indexing),
     "Duplicates": _checks_in(duplicates),
     "Pages": _checks_in(pages),

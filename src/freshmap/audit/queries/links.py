@@ -84,6 +84,24 @@ def insecure(db: Database) -> dict[int, str]:
     return dict(db.rows(sql))
 
 
+def not_working_under(db: Database, prefix: str, but: str) -> dict[int, str]:
+    """Return the URLs under `prefix`, and not under `but`, that are not known to work."""
+    sql = """
+        SELECT id, url FROM url
+        WHERE substr(url, 1, ?) = ? AND substr(url, 1, ?) != ? AND state IN ('skipped', 'broken')
+    """
+    return dict(db.rows(sql, (len(prefix), prefix, len(but), but)))
+
+
+def maybe_local(db: Database) -> dict[int, str]:
+    """Return the addresses of local files, and the web URLs whose host may be loopback."""
+    hosts = ("%localhost", "127.", "0.0.0.0", "[::")
+    patterns = ["file:%", "localhost:%", "_:/%", *(f"http%://{host}%" for host in hosts)]
+    tests = " OR ".join(["url LIKE ?"] * len(patterns))
+    sql = f"SELECT id, url FROM url WHERE {tests} OR substr(url, 2, 2) = ?"
+    return dict(db.rows(sql, (*patterns, ":\\")))
+
+
 def html_assets(db: Database) -> set[int]:
     """Return the URLs that some page loads as an asset, and that end at an HTML page."""
     sql = f"""

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
+from collections import Counter
 from html import escape
 from itertools import islice
 from typing import TYPE_CHECKING
-from urllib.parse import quote
+from urllib.parse import quote, unquote
+from zlib import crc32
 
 from freshmap import __version__
-from freshmap.cli.audit.wording import file_of, place_of, statement, summary_line
+from freshmap.cli.audit.wording import distinct, file_of, place_of, statement, summary_line
 from freshmap.cli.terminal import inert, say
 
 if TYPE_CHECKING:
@@ -20,12 +23,12 @@ _NOT_XML = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
 
 _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _SARIF_LEVELS = {"error": "error", "warning": "warning", "notice": "note"}
-_PLAIN_IN_A_URL = "%/:?#[]@!$&'()*+,;="
+_MOST_SARIF_RESULTS = 25_000  # GitHub rejects a run that has more.
 
 
 def write_github(report: Report, limit: int | None) -> None:
     """Print workflow commands, which annotate a run and its pull request."""
-    for finding in islice(report, limit):
+    for finding in islice(distinct(report), limit):
         file = file_of(finding)
         where = {"file": file, "line": finding.line} if file else {}
         properties = {**where, "title": finding.code}
@@ -61,8 +64,10 @@ def write_junit(report: Report, limit: int | None) -> None:
         skipped=shown - failures,
     )
     print(f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites {head}>\n<testsuite {head}>')
+    names = Counter[str]()
     for finding in islice(report, limit):
-        _write_testcase(finding, "failure" if finding.severity in failing else "skipped")
+        tag = "failure" if finding.severity in failing else "skipped"
+        _write_testcase(finding, _test_name(finding, names), tag)
     if not total:  # Some readers take a file with no tests for a failure.
         print('<testcase classname="freshmap" name="No problems found"/>')
     if report.notes:
@@ -70,12 +75,18 @@ def write_junit(report: Report, limit: int | None) -> None:
     print("</testsuite>\n</testsuites>")
 
 
-def _write_testcase(finding: AuditFinding, tag: str) -> None:
-    place, file = place_of(finding), file_of(finding)
+def _test_name(finding: AuditFinding, taken: Counter[str]) -> str:
+    """GitLab drops a repeated name, and compares branches by name, so it holds no line."""
     target = None if finding.url == finding.source_url else finding.url
-    name = " ".join(filter(None, (place, target)))
+    name = inert(" ".join(filter(None, (f"{finding.code}:", finding.source, target))))
+    taken[name] += 1
+    return name if taken[name] == 1 else f"{name} ({taken[name]})"
+
+
+def _write_testcase(finding: AuditFinding, name: str, tag: str) -> None:
+    place, file = place_of(finding), file_of(finding)
     line = finding.line if file else None
-    case = _xml_attributes(classname=finding.code, name=name or finding.code, file=file, line=line)
+    case = _xml_attributes(classname=finding.code, name=name, file=file, line=line)
     result = _xml_attributes(type=finding.severity, message=finding.message)
     details = "\n".join(map(_xml_text, filter(None, (statement(finding), place, finding.fix))))
     print(f"<testcase {case}><{tag} {result}>{details}</{tag}></testcase>")
@@ -96,14 +107,20 @@ def write_sarif(report: Report, limit: int | None) -> None:
         gravest.setdefault(problem.code, problem)
     rules = list(map(_sarif_rule, gravest.values()))
     tool = {"driver": {"name": "freshmap", "version": __version__, "rules": rules}}
-    notes = [{"level": "note", "message": _sarif_message(note)} for note in report.notes]
-    invocation = {"executionSuccessful": True, "toolExecutionNotifications": notes}
     print(f'{{"$schema": "{_SARIF_SCHEMA}", "version": "2.1.0", "runs": [{{')
-    print(f'"tool": {json.dumps(tool)},\n"invocations": [{json.dumps(invocation)}],')
-    sys.stdout.write('"results": [')
-    for number, finding in enumerate(islice(report, limit)):
-        sys.stdout.write((",\n" if number else "\n") + json.dumps(_sarif_result(finding, report)))
-    print("\n]}]}")
+    sys.stdout.write(f'"tool": {json.dumps(tool)},\n"results": [')
+    findings, marks = distinct(report), Counter[str]()
+    most = _MOST_SARIF_RESULTS if limit is None else min(limit, _MOST_SARIF_RESULTS)
+    for number, finding in enumerate(islice(findings, most)):
+        result = _sarif_result(finding, report, marks)
+        sys.stdout.write((",\n" if number else "\n") + json.dumps(result))
+    notes = list(report.notes)
+    if rest := sum(1 for _ in findings):
+        notes.append(f"Findings left out, after the {most:,} gravest: {rest:,}.")
+        say(notes[-1], "yellow")
+    notifications = [{"level": "note", "message": _sarif_message(note)} for note in notes]
+    invocation = {"executionSuccessful": True, "toolExecutionNotifications": notifications}
+    print(f'\n],\n"invocations": [{json.dumps(invocation)}]}}]}}')
 
 
 def _sarif_rule(problem: Problem) -> dict[str, object]:
@@ -116,19 +133,43 @@ def _sarif_rule(problem: Problem) -> dict[str, object]:
     }
 
 
-def _sarif_result(finding: AuditFinding, report: Report) -> dict[str, object]:
-    if file := file_of(finding):
-        uri = quote(file)
-    else:
-        uri = quote(finding.source or finding.url or report.sites[0], safe=_PLAIN_IN_A_URL)
-    region = {"region": {"startLine": finding.line}} if finding.line else {}
+def _sarif_result(finding: AuditFinding, report: Report, marks: Counter[str]) -> dict[str, object]:
+    path, line = _sarif_location(finding, report)
+    where = {"artifactLocation": {"uri": quote(path)}, "region": {"startLine": line or 1}}
+    # GitHub reads `primaryLocationLineHash` alone. It must outlive a move of the line, and the
+    # choice among the pages that one source line is on.
+    mark = f"{finding.fingerprint.partition('-')[0]}{crc32(path.encode()):08x}"
+    marks[mark] += 1
+    text = statement(finding)
     return {
         "ruleId": finding.code,
         "level": _SARIF_LEVELS[finding.severity],
-        "message": _sarif_message(statement(finding)),
-        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, **region}}],
-        "partialFingerprints": {"freshmap/v1": finding.fingerprint},
+        "message": _sarif_message(text if file_of(finding) else _with_page(finding, text)),
+        "locations": [{"physicalLocation": where}],
+        "partialFingerprints": {
+            "primaryLocationLineHash": f"{mark}:{marks[mark]}",
+            "freshmap/v1": finding.fingerprint,
+        },
     }
+
+
+def _with_page(finding: AuditFinding, text: str) -> str:
+    return f"{text} (In {finding.source})" if finding.source else text
+
+
+def _sarif_location(finding: AuditFinding, report: Report) -> tuple[str, int | None]:
+    """Return a relative path and a line. GitHub rejects a whole upload for one `https:` location.
+
+    A finding that has no file gets its page's, or the start page's, or one made of its address.
+    """
+    if file := file_of(finding):
+        return file, finding.line
+    url = finding.source or finding.url or report.sites[0]
+    if file := report.built_file(url) or report.built_file(report.sites[0]):
+        return file, None
+    names = unquote(url.split("://", 1)[-1].partition("?")[0]).split("/")
+    names[-1] = names[-1] or "index.html"
+    return "/".join(re.sub(r"[:\\]", "_", x) for x in names if x.strip(".")), finding.line
 
 
 def _sarif_message(text: str) -> dict[str, str]:

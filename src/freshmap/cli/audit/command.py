@@ -21,6 +21,7 @@ from freshmap.cli.arguments import (
 )
 from freshmap.cli.audit.ci import write_github, write_junit, write_sarif
 from freshmap.cli.audit.html import write_html
+from freshmap.cli.audit.markdown import write_markdown
 from freshmap.cli.audit.table import write_table
 from freshmap.cli.output import field_names
 from freshmap.cli.progress import live_progress
@@ -49,6 +50,7 @@ WRITERS: dict[str, Writer] = {
     "jsonl": _by_row(output.write_jsonl),
     "csv": _by_row(output.write_csv),
     "html": write_html,
+    "markdown": write_markdown,
     "sarif": write_sarif,
     "junit": write_junit,
     "github": write_github,

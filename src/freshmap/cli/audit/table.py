@@ -6,7 +6,7 @@ import sys
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from freshmap.cli.audit.wording import SEVERITY_STYLES, extent_of, place_of, summary_line
+from freshmap.cli.audit.wording import SEVERITY_STYLES, distinct, extent_of, place_of, summary_line
 from freshmap.cli.terminal import inert, paint, say
 from freshmap.common.formatting import counted
 
@@ -42,7 +42,8 @@ def _write_problem(report: Report, problem: Problem) -> None:
     extent = extent_of(problem)
     severity = paint(problem.severity, SEVERITY_STYLES[problem.severity])
     print(f"{severity} {paint(inert(problem.code), 'bold')}  {inert(problem.title)} ({extent})")
-    examples = list(islice(report.findings(problem), _EXAMPLES))
+    found = distinct(report.findings(problem))
+    examples = list(islice(found, _EXAMPLES))
     # What the examples share is said once.
     is_one_url = problem.cause is not None and problem.cause == examples[0].url
     is_one_message = len({finding.message for finding in examples}) == 1
@@ -54,7 +55,7 @@ def _write_problem(report: Report, problem: Problem) -> None:
         parts = _where(finding, with_url=not is_one_url), "" if is_one_message else finding.message
         if any(parts):
             print("    " + inert("  ".join(filter(None, parts))))
-    if problem.findings > _EXAMPLES:
+    if next(found, None):
         print(paint(f"    and {problem.findings - _EXAMPLES:,} more", "dim"))
     if problem.fix:
         print(paint(f"  Fix: {inert(problem.fix)}", "dim"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from freshmap.common.formatting import counted
@@ -18,6 +19,15 @@ def file_of(finding: AuditFinding) -> str | None:
 
 def place_of(finding: Finding) -> str:
     return (finding.source or "") + (f":{finding.line}" if finding.source and finding.line else "")
+
+
+def distinct(findings: Iterable[AuditFinding]) -> Iterator[AuditFinding]:
+    """Yield a finding once for its source line, however many pages were built from that line."""
+    pages: dict[tuple[object, ...], str | None] = {}
+    for x in findings:
+        key = x.code, x.source, x.line, x.url, x.message
+        if not (x.line and file_of(x)) or pages.setdefault(key, x.source_url) == x.source_url:
+            yield x
 
 
 def statement(finding: AuditFinding) -> str:
