@@ -179,7 +179,7 @@ def test_the_command_says_what_it_saw(serve, cli):
     ("bad_day", "kind"),
     [
         ("maintenance", "content"),
-        *(pytest.param(x, "gone", marks=pytest.mark.sqlite) for x in COMMON[2:]),
+        *(pytest.param(x, "gone", marks=pytest.mark.sqlite) for x in list(BAD_DAYS)[2:6]),
         pytest.param("login wall", "moved", marks=pytest.mark.sqlite),
     ],
 )

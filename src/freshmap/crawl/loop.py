@@ -61,6 +61,7 @@ class Loop:
         concurrency = possible_concurrency(limits.concurrency)
         self.dispatcher = Dispatcher(db, registry, self._shared, concurrency)
         self.health = HealthMonitor(db, registry, self.dispatcher, controls.clock)
+        self._shared.last_good_robots = self.health.last_good_robots
         self.batches = Batches(
             db, registry, coordinator, pool, self.health, controls, self.families.learn
         )

@@ -88,8 +88,6 @@ def conclude(db: Database, registry: SiteRegistry, controls: Controls, ending: E
 
 def _describe_incident(incident: incidents.Incident, site: Site, now: float) -> str:
     kept = f"Its {counted(incident.pages, 'stored page')} stay as they were"
-    if Symptom(incident.symptom).is_outage:
-        return f"{site.prefixes[0]} has an incident. {kept} until it answers again."
     left = format_duration(max(incident.since + site.settings.hold - now, 0))
     return (
         f"{site.prefixes[0]} has an incident: {incident.seen}. {kept}, unless that lasts another"

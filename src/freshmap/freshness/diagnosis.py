@@ -30,13 +30,7 @@ class Symptom(StrEnum):
     BLOCKED = "blocked"
     REDIRECT = "redirect"
     SAME_ANSWER = "same-answer"
-    # The host was set aside, so there are no answers to hold, or to believe.
-    SERVER_ERROR = "server-error"
-    UNREACHABLE = "unreachable"
-
-    @property
-    def is_outage(self) -> bool:
-        return self in (Symptom.SERVER_ERROR, Symptom.UNREACHABLE)
+    UNREACHABLE = "unreachable"  # So there are no answers to hold, or to believe.
 
 
 class Sign(NamedTuple):

@@ -13,15 +13,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from freshmap.crawl.health import queries
-from freshmap.crawl.health.quarantine import Answers, Outcome, Quarantine
+from freshmap.crawl.health.quarantine import Answers, Outcome, Quarantine, is_hold_over
 from freshmap.crawl.hosts.dispatch import Dispatcher
 from freshmap.crawl.hosts.host import Host, RobotsRead
 from freshmap.crawl.sites.registry import SiteRegistry
+from freshmap.fetch.answers import describe
 from freshmap.freshness.diagnosis import LEAST_PAGES, Symptom
 from freshmap.index import frontier, incidents
 from freshmap.index.engine.database import Database
 from freshmap.index.incidents import Incident, Place
 from freshmap.models import Queued
+
+_OUTAGES = (Symptom.FAILING, Symptom.UNREACHABLE)
 
 
 class Screened(NamedTuple):
@@ -94,15 +97,30 @@ class HealthMonitor:
         """Open an incident for each crawled site of a host that was set aside for being down."""
         if host.problem is None or (failure := host.last_failure) is None:
             return
-        crawled = [x.id for x in self._registry.active_sites if x.record.has_been_crawled]
-        for site in queries.sites_of_host(self._db, host.id, crawled):
-            place, symptom = Place(site, host.id), Symptom.UNREACHABLE
-            sample = queries.sample(self._db, place, only_listed=False) if failure.status else []
-            if len(sample) >= LEAST_PAGES and not host.not_before:
-                symptom = Symptom.SERVER_ERROR
+        for place in self._crawled_places(host):
+            symptom, seen = Symptom.UNREACHABLE, host.problem
+            is_erring = failure.status and not host.not_before
+            if is_erring and len(queries.sample(self._db, place, only_listed=False)) >= LEAST_PAGES:
+                symptom, seen = Symptom.FAILING, f"its server answers {describe(failure)}"
             incident = incidents.at(self._db, place)
-            if incident is None or Symptom(incident.symptom).is_outage:
-                incidents.note(self._db, place, symptom, host.problem, self._clock())
+            if incident is None or (incident.is_held and incident.symptom in _OUTAGES):
+                incidents.note(self._db, place, symptom, seen, self._clock())
+
+    def last_good_robots(self, host: Host) -> bytes | None:
+        """Return the rules to go by while robots.txt fails, once that has outlasted the hold.
+
+        RFC 9309 allows a cached copy then. Without it, a dead site's pages would stay for ever.
+        """
+        for place in self._crawled_places(host):
+            incident, site = incidents.at(self._db, place), self._registry.site(place.site)
+            is_ours = incident is None or incident.symptom == Symptom.FAILING
+            if is_ours and is_hold_over(self._db, site.settings, incident, self._clock()):
+                return queries.robots(self._db, host.id)
+        return None
+
+    def _crawled_places(self, host: Host) -> list[Place]:
+        crawled = [x.id for x in self._registry.active_sites if x.record.has_been_crawled]
+        return [Place(site, host.id) for site in queries.sites_of_host(self._db, host.id, crawled)]
 
     def _by_place(self, answers: Answers) -> dict[Place, Answers]:
         """Group the answers that need screening, and clear the others."""

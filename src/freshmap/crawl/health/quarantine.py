@@ -36,6 +36,7 @@ from freshmap.index.engine.database import Database
 from freshmap.index.incidents import Incident, Place
 from freshmap.models import Queued, QueuedSitemap, QueuedUrl
 from freshmap.records import State
+from freshmap.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +71,15 @@ class Outcome:
     dropped: Answers = field(default_factory=Answers)
     requeued: set[int] = field(default_factory=set)  # Hosts whose part of the frontier changed.
     news: list[str] = field(default_factory=list)
+
+
+def is_hold_over(db: Database, settings: Settings, incident: Incident | None, now: float) -> bool:
+    """Tell whether to believe an incident, or with None, one that would open now."""
+    opened_at, since = (incident.opened_at, incident.since) if incident else (now, now)
+    is_accepted = (
+        settings.accept_incident and opened_at < sites.last_run_began(db) + _ACCEPTED_SECONDS
+    )
+    return is_accepted or now - since >= settings.hold or bool(incident and not incident.is_held)
 
 
 class Quarantine:
@@ -223,10 +233,7 @@ class Quarantine:
     def _note_sick(self, found: Diagnosis) -> Incident:
         db, now, site = self._db, self._clock(), self._registry.site(self._place.site)
         incident = incidents.note(db, self._place, str(found.sign.symptom), str(found), now)
-        is_meant = incident.opened_at < sites.last_run_began(db) + _ACCEPTED_SECONDS
-        if now - incident.since >= site.settings.hold or (
-            site.settings.accept_incident and is_meant
-        ):
+        if is_hold_over(db, site.settings, incident, now):
             self._tell(f"is taken as it now is: {found}")
             self._fetch_all()
             return incidents.believe(db, incident, now)
@@ -238,7 +245,7 @@ class Quarantine:
         self._tell("is well again")
         incidents.close(self._db, incident, self._clock())
         self._outcome.requeued.add(self.host.id)
-        if not Symptom(incident.symptom).is_outage:  # A rollback may have changed any page.
+        if incident.symptom != Symptom.UNREACHABLE:  # A rollback may have changed any page.
             self._fetch_all()
 
     def _fetch_all(self) -> None:

@@ -91,6 +91,11 @@ def sites_of_host(db: Database, host: int, sites: Collection[int]) -> list[int]:
     return [site for (site,) in rows]
 
 
+def robots(db: Database, host: int) -> bytes | None:
+    body = db.value("SELECT robots FROM host WHERE id = ?", (host,))
+    return None if body is None else bytes(body)
+
+
 def changed_robots(db: Database, origin: str, body: bytes) -> int | None:
     """Return the host's id if it had another robots.txt."""
     sql = "SELECT id FROM host WHERE origin = ? AND robots != ?"

@@ -71,6 +71,7 @@ class Shared:
     holds_leases: Callable[[], bool]
     budget: float  # How many more URLs may be fetched.
     is_paused: bool = False  # The pipeline is full, so no more URLs are to be begun.
+    last_good_robots: Callable[["Host"], bytes | None] = lambda _: None
     results: list[Result] = field(default_factory=list)
     ready: set[int] = field(default_factory=set)  # Hosts that may have something to start.
     certificates: dict[str, tuple[float, float]] = field(default_factory=dict)  # Not yet stored.
@@ -350,6 +351,8 @@ class Host:
         elif policy.may_retry(response, settings):
             self.throttle.pause(time.monotonic() + back_off(policy.tries))
             policy.tries += 1
+        elif response.status and (kept := self._shared.last_good_robots(self)) is not None:
+            self._on_robots(item, url, hops, Response(200, body=kept))
         else:
             self.set_aside(why_unread(response))
 
