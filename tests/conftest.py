@@ -1,12 +1,13 @@
 import gc
 import os
+from functools import cache
 from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import freshmap
-from freshmap.cli.main import main
+from freshmap.cli.main import build_parser, main
 from tests.support.postgres import Cluster
 from tests.support.servers import Site
 
@@ -150,8 +151,13 @@ class Result(NamedTuple):
     err: str
 
 
+shared_parser = cache(build_parser)  # Building one costs more than most commands do.
+
+
 @pytest.fixture
-def cli(capsys, location):
+def cli(capsys, location, monkeypatch):
+    monkeypatch.setattr("freshmap.cli.main.build_parser", shared_parser)
+
     def run(*arguments):
         try:
             code = main(list(map(str, arguments)))

@@ -1,5 +1,7 @@
 import json
+from contextlib import ExitStack, closing
 from dataclasses import asdict
+from functools import cache
 from threading import Event, Thread
 
 import jsonschema
@@ -11,7 +13,8 @@ from freshmap.web import background
 from freshmap.web.api import links as links_api
 from freshmap.web.queries import links as browse_links
 from freshmap.web.queries.urls import ORDERS
-from tests.support.servers import links, redirect, urlset
+from tests.conftest import Clock
+from tests.support.servers import Site, links, redirect, urlset
 from tests.web.client import call, request
 
 DAY = 86400
@@ -21,8 +24,7 @@ def page(title, *hrefs, text="Some words."):
     return f"<title>{title}</title><main><h1>Head</h1><p>{text}</p>{links(*hrefs)}</main>"
 
 
-@pytest.fixture
-def site(serve, index):
+def crawled_site(serve, index):
     site = serve(
         {
             "/": page("Home", "/a/one", "/a/one#x", "/a/two", "/b/deep/three", "/old", "http://[x"),
@@ -39,9 +41,37 @@ def site(serve, index):
 
 
 @pytest.fixture
+def site(serve, index):
+    return crawled_site(serve, index)
+
+
+@pytest.fixture
 def server(site, index):
     with freshmap.serve(index, port=0) as server:
         yield server
+
+
+@pytest.fixture(scope="module")
+def views(request, tmp_path_factory):
+    """Each server's background work starts processes, so tests that only read share one."""
+
+    @cache
+    def on(engine):
+        location = tmp_path_factory.mktemp("view") / "site.db"
+        if engine == "postgresql":
+            location = request.getfixturevalue("cluster").new_schema()
+        index = freshmap.open(location, clock=Clock())
+        site = crawled_site(lambda pages: stack.enter_context(closing(Site(pages))), index)
+        return site, index, stack.enter_context(freshmap.serve(index, port=0))
+
+    with ExitStack() as stack:
+        yield on
+
+
+@pytest.fixture
+def view(views, engine):
+    """The site, its index and their server, which the test must leave as they are."""
+    return views(engine)
 
 
 def paths(site, rows, field="url"):
@@ -68,7 +98,8 @@ def test_every_answer_is_as_openapi_describes_it(site, index, server):
             jsonschema.validate(answer, content["schema"] | {"components": document["components"]})
 
 
-def test_the_overview_counts_what_the_index_holds(index, server):
+def test_the_overview_counts_what_the_index_holds(view):
+    _, index, server = view
     overview, status = call(server, "overview", wait=True), index.status()
     assert overview["states"] == {state: getattr(status, state) for state in overview["states"]}
     figures = overview["figures"]
@@ -97,7 +128,8 @@ def test_savings_count_neither_idle_time_nor_needless_visits(serve, index, clock
         assert savings_after(1, interval="1h") == (5, 72, 67)
 
 
-def test_urls_are_filtered_sorted_and_paged(site, index, server):
+def test_urls_are_filtered_sorted_and_paged(view):
+    site, index, server = view
     for query, expected in [
         (dict(q="100%"), ["/a/one"]),
         (dict(q="_"), []),
@@ -124,9 +156,8 @@ def test_urls_are_filtered_sorted_and_paged(site, index, server):
 
 
 @pytest.mark.parametrize("seconds", [0, 60])
-def test_links_are_each_given_once_wherever_a_search_stops(
-    site, index, server, monkeypatch, seconds
-):
+def test_links_are_each_given_once_wherever_a_search_stops(view, monkeypatch, seconds):
+    site, index, server = view
     monkeypatch.setattr(links_api, "SEARCH_SECONDS", seconds)
     monkeypatch.setattr(browse_links, "_URLS_IN_A_STEP", 2)
     everything = [asdict(link) for link in index.links()]
@@ -181,7 +212,9 @@ def test_a_page_with_its_dom_and_its_changes(site, index, server, clock):
     assert call(server, f"changes/{newest['id']}") == newest
 
 
-def test_the_map_sums_folders_and_the_links_between_them(site, server):
+def test_the_map_sums_folders_and_the_links_between_them(view):
+    site, _, server = view
+
     def shown(**query):
         answer = call(server, "map", wait=True, **query)
         names = {node["id"]: node["name"] for node in answer["nodes"]}
@@ -213,7 +246,8 @@ def test_a_crowded_folder_is_bounded(serve, index):
     assert (answer["nodes"][-1]["kind"], answer["nodes"][-1]["pages"]) == ("rest", 52)
 
 
-def test_sitemaps_listed_against_reachable(site, server):
+def test_sitemaps_listed_against_reachable(view):
+    site, _, server = view
     answer = call(server, "sitemaps", wait=True)
     assert [(x["url"], x["entries"]) for x in answer["files"]] == [(f"{site.url}sitemap.xml", 4)]
     groups = dict(
@@ -270,7 +304,8 @@ def test_requests_do_not_wait_for_background_work(site, index, monkeypatch):
     assert {row["inlinks"] for row in urls["items"]} == {None}
 
 
-def test_bad_requests_say_what_to_do(site, server):
+def test_bad_requests_say_what_to_do(view):
+    site, _, server = view
     for target, status, words in [
         ("urls?state=dead", 400, "one of queued"),
         ("urls?limit=0", 400, "from 1 to 1000"),
