@@ -10,6 +10,8 @@ from .api.sitemaps import indexnow_key as indexnow_key
 from .api.sitemaps import read_sitemap as read_sitemap
 from .api.sitemaps import write_sitemap as write_sitemap
 from .audit.custom.definition import Check as Check, StoredPage as StoredPage, check as check
+from .audit.extent import CrawlExtent as CrawlExtent
+from .audit.priorities import Priority as Priority
 from .audit.queries.findings import AuditFinding as AuditFinding
 from .audit.report import Report as Report
 from .errors import CrawlError as CrawlError

@@ -73,7 +73,8 @@ def compare(
         db = comparison.new.db
         assert db
         report = run.audit(db, [comparison.new.site], plan, clock(), comparison.notes)
-        report.redirects = tuple(found)
+        report.against, report.redirects = comparison.old.root, tuple(found)
+        report.crawls = (comparison.extent(report.crawls[0]),)
         return report
 
 

@@ -13,11 +13,11 @@ _FEWEST_WITH_A_TEMPLATE_ERROR = 20
 
 
 class Weighed(NamedTuple):
-    """A fault, with the number of pages that it stands for and the sum of their PageRank."""
+    """A fault, with the PageRank of each page that it stands for, and the sum of those."""
 
     fault: Fault
     severity: str
-    pages: int
+    pages: dict[str | None, float]
     rank: float
 
 
@@ -49,6 +49,11 @@ def fold(
     found: Iterable[tuple[Fault, str]], rank_of: Callable[[str | None], float]
 ) -> Iterator[Weighed]:
     """Yield one check's faults, given with their severities, with each repeated one only once."""
+
+    def weighed(fault: Fault, severity: str, pages: Iterable[str | None] = ()) -> Weighed:
+        ranks = {page: rank_of(page) for page in pages or [page_at_fault(fault)]}
+        return Weighed(fault, severity, ranks, sum(ranks.values()))
+
     repeats: dict[tuple[str, str, int], _Repeat] = {}
     for fault, severity in found:
         if key := fault.pattern or (fault.cause if fault.region == "template" else ""):
@@ -57,13 +62,13 @@ def fold(
             fewest = _FEWEST_WITH_A_TEMPLATE_ERROR if is_listed else _FEWEST_PAGES
             repeats.setdefault((key, severity, fewest), _Repeat(fewest)).add(fault)
         else:
-            yield Weighed(fault, severity, 1, rank_of(page_at_fault(fault)))
+            yield weighed(fault, severity)
     for (_, severity, _), repeat in repeats.items():
         if (count := len(repeat.pages)) < repeat.fewest:
-            yield from (Weighed(x, severity, 1, rank_of(page_at_fault(x))) for x in repeat.faults)
+            yield from (weighed(x, severity) for x in repeat.faults)
         else:
             [fault] = repeat.faults
             fault = fault._replace(
                 message=f"{fault.message} (Likewise on {count - 1:,} more pages.)"
             )
-            yield Weighed(fault, severity, count, sum(map(rank_of, repeat.pages)))
+            yield weighed(fault, severity, repeat.pages)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from freshmap.audit.extent import CrawlExtent
+from freshmap.audit.priorities import Priority, prioritize
 from freshmap.audit.queries.findings import AuditFinding, FindingStore
 from freshmap.errors import UsageError
 from freshmap.records import Problem, Redirect, Severity
@@ -9,35 +11,47 @@ from freshmap.settings.finding_rules import threshold
 
 
 class Report:
-    """Iterate over it for the findings: by severity, then by the PageRank that each cause affects.
+    """Iterate over it for the findings: by severity, then by the pages that each cause touches.
 
     `counts` holds the number of findings of each severity, and `notes` what was not checked.
-    After a comparison, `redirects` holds those that would mend what was lost.
+    `crawls` tells how much of each site was crawled.
+    After a comparison, `against` names the old version, and `redirects` would mend what was lost.
     """
 
+    against: str | None = None
     redirects: tuple[Redirect, ...] = ()
 
     def __init__(
         self,
         store: FindingStore,
-        sites: Sequence[str],
+        crawls: Sequence[CrawlExtent],
         notes: Sequence[str],
         fail_on: str = "error",
         file_finders: Sequence[Callable[[str | None], str | None]] = (),
     ) -> None:
         self._store, self.fail_on, self._file_finders = store, fail_on, file_finders
-        self.sites, self.notes, self.counts = tuple(sites), tuple(notes), store.counts()
+        self.crawls, self.notes, self.counts = tuple(crawls), tuple(notes), store.counts()
+        self.sites = tuple(crawl.site for crawl in crawls)
+
+    @property
+    def caveats(self) -> list[str]:
+        """Why the findings do not speak for the whole site as it is now. Empty if they do."""
+        return [crawl.caveat for crawl in self.crawls if crawl.caveat]
+
+    def priorities(self) -> list[Priority]:
+        """List what to fix, the most pressing first, in words for the site's owner."""
+        return prioritize(self._store.tallies(), sum(crawl.pages for crawl in self.crawls))
 
     def __iter__(self) -> Iterator[AuditFinding]:
         return self._store.findings(None)
 
     def totals(self) -> list[tuple[str, str, int]]:
         """List each severity and code that was found, with its number of findings."""
-        return self._store.totals()
+        return [(x.severity, x.code, x.findings) for x in self.priorities()]
 
-    def problems(self, *, after: int = 0) -> Iterator[Problem]:
-        """List the findings grouped by cause, in the same order. Their ids count from 1."""
-        return self._store.problems(after)
+    def problems(self, of: Priority | None = None, *, after: int = 0) -> Iterator[Problem]:
+        """List the findings, or those `of` a priority, grouped by cause. Ids count from 1."""
+        return self._store.problems(after, of)
 
     def findings(self, problem: Problem, *, skip: int = 0) -> Iterator[AuditFinding]:
         """List one problem's findings, from the highest-ranked page."""

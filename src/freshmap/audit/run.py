@@ -15,6 +15,7 @@ from freshmap.audit.checks.registry import CHECKS, GROUPS
 from freshmap.audit.compare.checks import CHECKS as COMPARISON_CHECKS
 from freshmap.audit.custom import definition, running
 from freshmap.audit.custom.running import Connect, adapt
+from freshmap.audit.extent import crawl_extent
 from freshmap.audit.queries.findings import FindingRow, FindingStore
 from freshmap.audit.repeats import fold, page_at_fault
 from freshmap.audit.report import Report
@@ -94,12 +95,13 @@ def audit(
         notes += subject.notes
         for why, codes in auditor.not_run.items():
             notes.append(f"Checks that did not run on {name}, as {why}: {', '.join(codes)}.")
-    store.finish()
+    crawls = [crawl_extent(db, site, name, records[site]) for site, name in names.items()]
+    store.finish(sum(crawl.pages for crawl in crawls))
     if plan.baseline and plan.baseline.suppressed:
         notes.append(f"Findings left out as known from the baseline: {plan.baseline.suppressed:,}.")
     fail_on = plan.sources.settings().fail_on
     files = [_file_finder(records[site]) for site in names]
-    return Report(store, list(names.values()), list(dict.fromkeys(notes)), fail_on, files)
+    return Report(store, crawls, list(dict.fromkeys(notes)), fail_on, files)
 
 
 class _SiteAuditor:

@@ -78,7 +78,7 @@ class Subject:
         """Whether the crawl is complete. Orphans are reported only if it is."""
         unfetched, too_deep, has_graph_pass = coverage.gaps(self.db, self.site)
         if too_deep:
-            gap = f"{too_deep:,} of its URLs lie past --max-depth"
+            gap = f"{too_deep:,} of its URLs lie past the depth limit (--max-depth)"
         elif unfetched:
             gap = f"{unfetched:,} of its URLs are still queued"
         elif not has_graph_pass:

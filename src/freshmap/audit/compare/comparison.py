@@ -9,6 +9,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from freshmap.audit.compare.queries import Answer
 from freshmap.audit.compare.reading import Reader
 from freshmap.audit.compare.successors import SURE, Successor, SuccessorFinder
 from freshmap.audit.compare.versions import Route, Version, stem, translation
+from freshmap.audit.extent import CrawlExtent
 from freshmap.common.formatting import counted
 from freshmap.records import Redirect, State
 from freshmap.sitemaps.protocol import Move
@@ -178,6 +180,26 @@ class Comparison:
     def _route(self, url: str) -> Route:
         return self.new.follow(self.address_in_new(url), self._homes)
 
+    def extent(self, new: CrawlExtent) -> CrawlExtent:
+        """Return how much was compared. It goes by the old URLs, however the new crawl ended."""
+        unknown = sum(pair.fate is Fate.UNKNOWN for pair in self.pairs)
+        known = replace(new, pages=len(self.pairs) - unknown)
+        if new.state in ("empty", "held"):
+            return known
+        if not self.pairs:
+            return replace(known, state="empty", caveat="The old version has no page to compare.")
+        if unknown:
+            caveat = f"The comparison left out {counted(unknown, 'old URL')}, which may be lost."
+        elif self._is_old_partial:
+            caveat = "Only part of the old version was crawled. The rest may be lost."
+        else:
+            return replace(known, state="whole", caveat=None)
+        return replace(known, state="partial", caveat=caveat)
+
+    @property
+    def _is_old_partial(self) -> bool:
+        return not (self.old.is_whole or self.old.record.is_list or self.old.record.directory)
+
     def _is_within(self, url: str) -> bool:
         new = self.new
         return url.startswith(new.root if new.record.directory else f"{urls.origin(new.root)}/")
@@ -232,10 +254,10 @@ class Comparison:
         return found
 
     def _note_gaps(self, pairs: list[Pair]) -> None:
-        old, note = self.old, self.notes.append
+        note = self.notes.append
         where = f", with {self.move.old} read as {self.move.new}" * (self.move.old != self.move.new)
         note(f"Compared {counted(len(pairs), 'old URL')}{where}.")
-        if not old.is_whole and not old.record.is_list and not old.record.directory:
+        if self._is_old_partial:
             note("The crawl of the old version is partial, so it may have had more pages.")
         for fate, what in (
             (Fate.UNKNOWN, "that were not fetched in the new version, and may be lost"),

@@ -29,6 +29,16 @@ class Listed(NamedTuple):
     claim: int | None
 
 
+def crawled(db: Database, site: int) -> tuple[int, float | None]:
+    """Count a site's HTML pages, each once however many twins it has, and date its last fetch."""
+    [(pages, fetched_at)] = db.rows(
+        "SELECT count(*) FILTER (WHERE p.digest IS NOT NULL AND u.duplicate_of IS NULL),"
+        " max(u.fetched_at) FROM url u LEFT JOIN page p ON p.url = u.id WHERE u.site = ?",
+        (site,),
+    )
+    return pages, fetched_at
+
+
 def gaps(db: Database, site: int) -> tuple[int, int, bool]:
     """Count the pages that are unfetched and too deep, and tell whether depths are current."""
     [(unfetched, too_deep, has_graph_pass)] = db.rows(

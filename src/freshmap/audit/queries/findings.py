@@ -2,11 +2,13 @@
 
 import sqlite3
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from threading import Lock
 from typing import Any, NamedTuple
 
+from freshmap.audit.priorities import Priority, Tally, weight
 from freshmap.index.engine.database import PAGE_ROWS
 from freshmap.records import Finding, Problem, Severity
 
@@ -14,26 +16,35 @@ _SCHEMA = """
     CREATE TABLE kind (code PRIMARY KEY, title, fix);
     CREATE TABLE found (
         code, severity, cause, url, message, source, line, region, source_url, status,
-        fingerprint, page, rank, pages
+        fingerprint, page, rank
     );
+    CREATE TABLE touched (code, severity, cause, page, rank);
 """
 _PLACES = " ".join(f"WHEN '{name}' THEN {n}" for n, name in enumerate(Severity))
 BY_SEVERITY = f"CASE severity {_PLACES} END"
+
+
+def _reach(keys: str) -> str:
+    """Return SQL for the number and the rank of the pages that each group of findings touches."""
+    return f"""
+        SELECT {keys}, count(*) AS pages, round(total(rank), 9) AS rank
+        FROM (SELECT {keys}, max(rank) AS rank FROM touched GROUP BY {keys}, page) GROUP BY {keys}
+    """
+
+
 _GROUP = f"""
     CREATE TABLE problem (
         id INTEGER PRIMARY KEY, code, severity, title, fix, cause, findings, pages, region, rank
     );
     INSERT INTO problem (code, severity, title, fix, cause, findings, pages, region, rank)
-    SELECT code, severity, title, fix, cause, sum(findings), sum(pages),
-        CASE WHEN min(low) = max(high) THEN nullif(min(low), '') END,
-        round(total(rank), 9) AS weight
+    SELECT code, severity, title, fix, cause, findings, pages, region, rank
     FROM (
-        SELECT code, severity, cause, count(*) AS findings, max(rank) AS rank, max(pages) AS pages,
-            min(coalesce(region, '')) AS low, max(coalesce(region, '')) AS high
-        FROM found GROUP BY code, severity, cause, page
-    ) JOIN kind USING (code)
-    GROUP BY code, severity, cause
-    ORDER BY {BY_SEVERITY}, weight DESC, code, cause;
+        SELECT code, severity, cause, count(*) AS findings,
+            CASE WHEN count(region) = count(*) AND min(region) = max(region) THEN min(region) END
+                AS region
+        FROM found GROUP BY code, severity, cause
+    ) JOIN ({_reach("code, severity, cause")}) USING (code, severity, cause) JOIN kind USING (code)
+    ORDER BY {BY_SEVERITY}, weight(rank, pages, findings) DESC, code, cause;
     CREATE UNIQUE INDEX problem_cause ON problem (code, severity, cause);
 
     CREATE TABLE finding AS
@@ -42,7 +53,13 @@ _GROUP = f"""
     FROM found JOIN problem USING (code, severity, cause)
     ORDER BY problem.id, found.rank DESC, page, line, url, message;
     CREATE INDEX finding_problem ON finding (problem);
+
+    CREATE TABLE tally AS
+    SELECT code, severity, title, fix, count(*), sum(findings), reach.pages, reach.rank
+    FROM problem JOIN ({_reach("code, severity")}) reach USING (code, severity)
+    GROUP BY code, severity;
     DROP TABLE found;
+    DROP TABLE touched;
 """
 _FINDINGS = """
     SELECT f.rowid, code, severity, url, message, source, line, fix, f.region, source_url, status,
@@ -61,7 +78,7 @@ class AuditFinding(Finding):
 
 
 class FindingRow(NamedTuple):
-    """A finding to be stored. It stands for `pages` pages, whose PageRank sums to `rank`."""
+    """A finding to be stored. It stands for `pages`, whose PageRanks sum to `rank`."""
 
     severity: str
     cause: str
@@ -75,7 +92,7 @@ class FindingRow(NamedTuple):
     fingerprint: str
     page: str | None
     rank: float
-    pages: int
+    pages: Mapping[str | None, float]
 
 
 class FindingStore:
@@ -90,30 +107,31 @@ class FindingStore:
         self._connection.execute(
             "INSERT OR IGNORE INTO kind (code, title, fix) VALUES (?, ?, ?)", (code, title, fix)
         )
-        self._connection.executemany(
-            "INSERT INTO found (code, severity, cause, url, message, source, line, region,"
-            " source_url, status, fingerprint, page, rank, pages)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            ((code, *row) for row in rows),
-        )
+        for *fields, pages in rows:
+            severity, cause, *_ = fields
+            self._connection.execute(f"INSERT INTO found VALUES (?{', ?' * 12})", (code, *fields))
+            self._connection.executemany(
+                "INSERT INTO touched VALUES (?, ?, ?, ?, ?)",
+                ((code, severity, cause, *page) for page in pages.items()),
+            )
 
-    def finish(self) -> None:
+    def finish(self, pages_crawled: int) -> None:
+        self._connection.create_function("weight", 3, partial(weight, pages_crawled=pages_crawled))
         self._connection.executescript(_GROUP)
 
     def counts(self) -> dict[str, int]:
         rows = self._rows("SELECT severity, sum(findings) FROM problem GROUP BY severity")
         return dict.fromkeys(map(str, Severity), 0) | dict(rows)
 
-    def totals(self) -> list[tuple[str, str, int]]:
-        return self._rows(
-            "SELECT severity, code, sum(findings) AS total FROM problem GROUP BY severity, code"
-            f" ORDER BY {BY_SEVERITY}, total DESC, code"
-        )
+    def tallies(self) -> list[Tally]:
+        return list(map(Tally._make, self._rows("SELECT * FROM tally")))
 
-    def problems(self, after: int = 0) -> Iterator[Problem]:
+    def problems(self, after: int = 0, of: Priority | None = None) -> Iterator[Problem]:
         columns = "id, code, severity, title, fix, nullif(cause, ''), findings, pages, region, rank"
-        sql = f"SELECT {columns} FROM problem WHERE id > ? ORDER BY id LIMIT {PAGE_ROWS}"
-        while rows := self._rows(sql, after):
+        kind = (of.code, of.severity) if of else ()
+        where = "id > ? AND +code = ? AND severity = ?" if of else "id > ?"
+        sql = f"SELECT {columns} FROM problem WHERE {where} ORDER BY id LIMIT {PAGE_ROWS}"
+        while rows := self._rows(sql, after, *kind):
             yield from (Problem(*row) for row in rows)
             after = rows[-1][0]
 
