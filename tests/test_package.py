@@ -72,7 +72,7 @@ def test_a_first_crawl_imports_nothing_that_it_does_not_use(serve):
     script = "import freshmap, sys; freshmap.open('i.db').crawl(sys.argv[1]); print(*sys.modules)"
     loaded = set(python(script, serve({"/": "Home"}).url).stdout.split())
     assert "pycurl" in loaded
-    assert not loaded & {"numpy", "scipy", "rapidfuzz", "freshmap.freshness.compare"}
+    assert not loaded & {"apprise", "numpy", "scipy", "rapidfuzz", "freshmap.freshness.compare"}
 
 
 def test_nothing_unix_only_is_needed_at_import():
@@ -105,6 +105,7 @@ NEEDS = {
         "jwt",
         "sitemap submit https://example.com/s.xml --to google --key robot.json --endpoint {url}",
     ),
+    "notify": ("apprise", "crawl {url} --notify json://127.0.0.1:{port}"),
     "parquet": ("pyarrow", "export --as parquet --out tables"),
     "postgres": ("psycopg", "status --index postgresql://127.0.0.1:{port}/sites"),
     "ray": ("ray", "crawl {url} --ray"),

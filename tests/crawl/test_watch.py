@@ -10,6 +10,7 @@ from threading import Event
 import pytest
 
 import freshmap
+from freshmap.crawl.changes.webhook import checked_webhook
 from tests.support.servers import Reply, in_turn, links
 
 DAY = 86400
@@ -157,6 +158,65 @@ def test_the_webhook_gets_each_change_in_order_across_failures_and_restarts(serv
     assert "HTTP 500" in notices[0]
     assert "secret" not in str(notices)
     assert not any(b"hook-secret" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_a_webhook_that_is_added_later_starts_from_now_unless_asked(serve, index):
+    site = serve({"/": links("/a"), "/a": "a"})
+    hook, accepted = receiver(serve, 204)
+    index.crawl(site.url)
+    site.pages["/a"] = "edited"
+    index.watch(duration="2h", max_ttl="1h", webhook=hook)
+    assert [payload["id"] for payload in accepted] == [3]
+    for _ in range(2):
+        index.watch(duration=1, webhook=hook, webhook_after=1)
+    assert [payload["id"] for payload in accepted] == [3, 2, 3]
+
+
+@pytest.mark.sqlite
+def test_a_webhook_keeps_to_the_pace_that_a_429_sets(serve, index):
+    site, accepted, notices = serve({"/": links(*"abcde")}, fallback="page"), {}, []
+
+    def receive(request):
+        payload = json.loads(request.rfile.read(int(request.headers["Content-Length"])))
+        if accepted and len(hook.log) == 2:
+            return Reply(status=429, headers={"Retry-After": "0.05"})
+        accepted[payload["id"]] = time.monotonic()
+        return "Thanks"
+
+    hook = serve({}, fallback=receive)
+    index.watch(site.url, duration=1, webhook=hook.url, on_notice=notices.append)
+    assert (list(accepted), notices) == ([1, 2, 3, 4, 5, 6], [])
+    assert min(gaps(accepted.values())) >= 0.05
+
+
+@pytest.mark.sqlite
+def test_a_webhook_that_refuses_the_body_points_to_notify(serve, index):
+    notices, site = [], serve({"/": "Home"})
+    index.watch(site.url, duration=1, webhook=receiver(serve, 400)[0], on_notice=notices.append)
+    assert notices[-1].endswith("give the address to --notify.")
+
+
+@pytest.mark.parametrize(
+    ("address", "answer"),
+    [
+        ("https://discord.com/api/webhooks/1/secret", "error"),
+        ("https://canary.discordapp.com/api/v10/webhooks/1/secret?wait=true", "error"),
+        ("https://acme.webhook.office.com/webhookb2/secret", "error"),
+        ("slack://secret/b/c", "error"),
+        ("https://prod-1.westus.logic.azure.com:443/workflows/secret", "warning"),
+        ("https://a.b.environment.api.powerplatform.com/powerautomate/secret", "warning"),
+        ("https://discord.com/api/webhooks/1/secret/slack", None),
+        ("https://hooks.slack.com/services/secret", None),
+    ],
+)
+def test_a_chats_address_is_known_with_no_request(address, answer):
+    said = {}
+    try:
+        checked_webhook(address, None, lambda text: said.update(warning=text))
+    except freshmap.UsageError as error:
+        said["error"] = str(error)
+    assert list(said) == [answer] * bool(answer)
+    assert all("--notify" in text and "secret" not in text for text in said.values())
 
 
 def test_a_slow_page_does_not_hold_back_the_changes_of_others(serve, tmp_path):

@@ -105,6 +105,7 @@ class Auditing(Handle):
         notices: Sequence[str] = ()
         if targets or crawl or base_url or url_list is not None:
             crawler = Crawling(self.path, self._clock)
+            settings = settings | {"notify": ()}  # An audit tells whoever runs it.
             summary = crawler.crawl(
                 *targets,
                 base_url=base_url,

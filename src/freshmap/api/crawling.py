@@ -8,17 +8,18 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
 from threading import Event
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from freshmap import urls as _urls
 from freshmap.api.handle import Duration, Handle, member, seconds_of, several, typed_urls
 from freshmap.crawl.controls import Controls, Stage
-from freshmap.errors import UsageError
 from freshmap.freshness.ttl import AdaptiveTTL, TTLPolicy, bounds_of
 from freshmap.index.engine.connect import exists
 from freshmap.index.engine.database import Access, Database, Server
-from freshmap.records import Change, Progress, Reparsed, Summary, Worked
+from freshmap.records import Alert, Change, Progress, Reparsed, Summary, Worked
 from freshmap.settings import Sources
+
+if TYPE_CHECKING:
+    from freshmap.alerts.notify import Address
 
 
 class Crawling(Handle):
@@ -48,8 +49,8 @@ class Crawling(Handle):
         from freshmap.crawl import modes
         from freshmap.crawl.crawler import CRAWL_PATIENCE, persist
 
-        sources = _gather(settings, policy)
-        controls = Controls(self._clock, stop or Event(), progress, policy)
+        sources, addresses = _take_addresses(_gather(settings, policy))
+        controls = Controls(self._clock, stop or Event(), progress, policy, addresses=addresses)
         with (
             read_seeds(urls, base_url, url_list, settings) as starts,
             self._staffed(ray, sources, controls) as sources,
@@ -64,9 +65,11 @@ class Crawling(Handle):
         *urls: str | Iterable[str],
         duration: Duration | None = None,
         webhook: str | None = None,
+        webhook_after: int | None = None,
         ray: bool | str = False,
         on_change: Callable[[Change], None] = lambda _: None,
         on_notice: Callable[[str], None] = lambda _: None,
+        on_alert: Callable[[Alert], None] = lambda _: None,
         after_changes: Callable[[], bool] | None = None,
         policy: TTLPolicy | None = None,
         stop: Event | None = None,
@@ -75,14 +78,20 @@ class Crawling(Handle):
         """Fetch each URL when it falls due, until `stop` is set or `duration` has passed.
 
         `after_changes` is called whenever ranks and depths have caught up with new changes, and
-        again later for as long as it returns False.
+        again later for as long as it returns False. `on_alert` gets each alert that opens, becomes
+        much worse, or closes. A new `webhook` starts from now, or after the change `webhook_after`.
         """
         from freshmap.crawl import watch
+        from freshmap.crawl.changes.webhook import checked_webhook
         from freshmap.crawl.crawler import persist
 
         typed, sources, seconds = typed_urls(urls), _gather(settings, policy), seconds_of(duration)
-        listeners = watch.Listeners(on_change, on_notice, _webhook(webhook), after_changes)
-        controls = Controls(self._clock, stop or Event(), None, policy)
+        hook = checked_webhook(webhook, webhook_after, on_notice)
+        listeners = watch.Listeners(
+            on_change, on_notice, on_alert, hook, webhook_after, after_changes
+        )
+        sources, addresses = _take_addresses(sources)
+        controls = Controls(self._clock, stop or Event(), None, policy, addresses=addresses)
         end = math.inf if seconds is None else self._clock() + seconds
 
         def run(db: Database) -> Summary:
@@ -170,8 +179,10 @@ def _gather(settings: dict[str, Any], policy: TTLPolicy | None) -> Sources:
     return sources
 
 
-def _webhook(url: str | None) -> str | None:
-    try:
-        return None if url is None else _urls.from_argument(url)
-    except UsageError:  # Its message would repeat the URL, which may be a secret.
-        raise UsageError("The webhook is not a valid http:// or https:// URL.") from None
+def _take_addresses(sources: Sources) -> tuple[Sources, list["Address"]]:
+    """Check the addresses of --notify, and take them out of what workers are handed."""
+    if not (typed := sources.settings().notify):
+        return sources, []
+    from freshmap.alerts.notify import read_addresses
+
+    return sources.without("notify"), read_addresses(typed)

@@ -17,6 +17,7 @@ from freshmap.index import listings, status
 from freshmap.index.engine.database import Database, Parameters
 from freshmap.inspection.dom import Dom
 from freshmap.records import (
+    Alert,
     Change,
     ChangeKind,
     Diff,
@@ -103,6 +104,16 @@ class Reading(Handle):
             return feed.grouped(db, rows) if group else rows
 
         return self._listing(read, limit)
+
+    def alerts(
+        self, *, only_open: bool = False, site: str | None = None, limit: int | None = None
+    ) -> Iterator[Alert]:
+        """List the open alerts by the rank of their pages, then those closed within 30 days."""
+        from freshmap.alerts.queries import store
+
+        return self._listing(
+            lambda db: store.listing(db, self._clock(), identity(site), only_open=only_open), limit
+        )
 
     def diff(self, url: str, *, change: int | None = None) -> Diff | None:
         """Return a page's last content change, or the one with that id. None if it has had none."""

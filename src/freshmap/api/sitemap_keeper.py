@@ -45,6 +45,7 @@ class SitemapKeeper:
         self._writing: dict[str, Any] = dict(base_url=base, gzip=gzip, site=site)
         self._submitting: dict[str, Any] | None = None
         self._is_unsent, self._sends_pages = out is None, False
+        self._said: str | None = None  # What keeps the sitemap from being current.
         if to is None:
             return
         self._url = sitemap_url or f"{base or _folder_of(index, site)}sitemap.xml"
@@ -56,20 +57,30 @@ class SitemapKeeper:
             self._submitting["site"] = site if base else None
 
     def __call__(self) -> bool:
+        hold = None
         try:
             if self._out is not None:
                 written = self._index.write_sitemap(self._out, **self._writing)
                 self._is_unsent |= written.changed
+                hold = written.notices[0] if written.held else None
                 if written.changed:
                     self._notice(f"Wrote the sitemap: {counted(written.urls, 'URL')}.")
             if self._submitting and (self._is_unsent or self._sends_pages):
-                if self._index.submit_sitemap(self._url, **self._submitting).requests:
+                submitted = self._index.submit_sitemap(self._url, **self._submitting)
+                hold = hold or (submitted.notices[0] if submitted.held else None)
+                if submitted.requests:
                     self._notice(f"Submitted to {self._submitting['to']}.")
                 self._is_unsent = self._out is None
         except FreshmapError as error:
-            self._notice(f"The sitemap is not current, and is tried again later. {error}")
+            self._say_once(f"The sitemap is not current, and is tried again later. {error}")
             return False
+        self._say_once(hold)
         return True
+
+    def _say_once(self, hindrance: str | None) -> None:
+        if hindrance and hindrance != self._said:
+            self._notice(hindrance)
+        self._said = hindrance
 
 
 def _folder_of(index: "Index", site: str | None) -> str:

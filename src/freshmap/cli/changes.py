@@ -12,6 +12,7 @@ from html import escape
 from threading import Event
 
 import freshmap
+from freshmap.cli.alerts import tell
 from freshmap.cli.arguments import (
     FORMATS,
     Commands,
@@ -39,13 +40,19 @@ _COLOURS = {"removed": "red", "added": "green"}
 
 def register(commands: Commands) -> None:
     summary = "keep the index fresh: fetch each URL when it falls due, and print each change"
-    example = "https://example.com/docs/ --max-ttl 7d --webhook https://chat.example.com/hook"
+    example = "https://example.com/docs/ --max-ttl 7d --notify slack://T0/B0/TOKEN"
     parser = add_command(commands, "watch", watch, summary, example, formats=("table", "jsonl"))
     parser.add_argument(
         "urls", nargs="*", metavar="URL", help="where to start (default: every site in the index)"
     )
     parser.add_argument("--for", dest="duration", metavar="DURATION", help="stop after this long")
     parser.add_argument("--webhook", metavar="URL", help="post each change here, as JSON")
+    parser.add_argument(
+        "--webhook-after",
+        type=int,
+        metavar="ID",
+        help="start the webhook after this change, and not from now (0: the whole feed)",
+    )
     add_ray(parser)
     add_metrics(parser)
     add = parser.add_argument_group("after changes").add_argument
@@ -56,7 +63,7 @@ def register(commands: Commands) -> None:
     add("--sitemap-url", metavar="URL", help="what to submit (default: the site's sitemap.xml)")
     add("--endpoint", metavar="URL", help="submit here instead")
     add("--key", help="the route's key, or a file that holds it")
-    add_settings(parser, CRAWL_OPTIONS)
+    add_settings(parser, [*CRAWL_OPTIONS, "notify"])
 
     summary = "list the change feed, by id"
     formats = (*FORMATS, "atom")
@@ -101,7 +108,9 @@ def watch(args: Namespace) -> int:
             *args.urls,
             duration=args.duration,
             webhook=args.webhook,
+            webhook_after=args.webhook_after,
             ray=ray,
+            on_alert=tell,
             on_change=log,
             on_notice=lambda notice: say(notice, "yellow"),
             after_changes=_sitemap_keeper(args, index, stop),

@@ -46,7 +46,7 @@ def register(commands: Commands) -> None:
         "--due", action="store_true", help="fetch only what is new or whose TTL has run out"
     )
     add_ray(parser)
-    add_settings(parser, CRAWL_OPTIONS)
+    add_settings(parser, [*CRAWL_OPTIONS, "notify"])
 
     summary = "rebuild links and facts from the stored pages, with no network"
     parser = add_command(commands, "reparse", reparse, summary, "--index site.db")

@@ -30,7 +30,7 @@ def demo(args: Namespace) -> None:
     with TemporaryDirectory() as folder, chdir(folder), SampleSite() as site:
         index = freshmap.open(Path(folder, "demo.db"))
         _step(f"freshmap crawl {site.url}")
-        print_summary(index.crawl(site.url))
+        print_summary(index.crawl(site.url, notify=()))
 
         _step("freshmap urls --state ok")
         pages = [(url.url, url.depth, url.inlinks, url.title) for url in index.urls(state="ok")]
@@ -44,7 +44,7 @@ def demo(args: Namespace) -> None:
         seen = max(change.id for change in index.changes())
         site.edit()
         _step("freshmap crawl")
-        print_summary(index.crawl(site.url))
+        print_summary(index.crawl(site.url, notify=()))
 
         _step(f"freshmap changes --after {seen}")
         changes = list(index.changes(after=seen))

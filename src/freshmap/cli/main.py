@@ -22,6 +22,7 @@ _OPEN_FILES = 4096
 def build_parser() -> Parser:
     # Imported here, after `console` has quietened the garbage collector.
     from freshmap.cli import (
+        alerts,
         audit,
         changes,
         crawling,
@@ -51,6 +52,7 @@ def build_parser() -> Parser:
         reading.register,
         structure.register,
         changes.register,
+        alerts.register,
         searching.register,
         exporting.register,
         sitemap.register,

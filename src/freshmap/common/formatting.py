@@ -5,7 +5,7 @@ import re
 from dataclasses import asdict, is_dataclass
 from datetime import datetime
 
-from freshmap.records import timestamp
+from freshmap.records import Alert, timestamp
 
 
 def counted(count: int, noun: str) -> str:
@@ -49,6 +49,11 @@ def legal_in_xml(text: str) -> str:
 def marked(kind: str, text: str) -> str:
     """Mark a piece of an edit as `git diff --word-diff` does: [-removed-] or {+added+}."""
     return f"[-{text}-]" if kind == "removed" else f"{{+{text}+}}"
+
+
+def describe_alert(alert: Alert) -> str:
+    state = "closed" if alert.closed_at else f"is open ({alert.severity})"
+    return f"Alert {alert.id} {state} on {alert.site}: {alert.message}"
 
 
 def describe_signals(details: dict[str, dict[str, object]]) -> str:

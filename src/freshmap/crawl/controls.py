@@ -11,6 +11,7 @@ from freshmap.freshness.ttl import TTLPolicy
 from freshmap.records import Progress
 
 if TYPE_CHECKING:
+    from freshmap.alerts.notify import Address
     from freshmap.fetch.auth.credentials import Credentials
 
 
@@ -65,6 +66,7 @@ class Controls:
     policy: TTLPolicy | None = None
     stages: frozenset[Stage] = frozenset(Stage)
     state: RunState = field(default_factory=RunState)
+    addresses: Sequence["Address"] = ()  # Of --notify.
     assignment: Assignment | None = None  # Of a worker that serves one run alone.
     # Called again and again while a run waits for workers of its own. It returns their notices.
     delegate: Callable[[Assignment], list[str]] | None = None

@@ -11,7 +11,9 @@ from contextlib import ExitStack, closing
 from functools import partial
 from typing import Protocol, TypeVar
 
+from freshmap.alerts.queries.evidence import note_certificate
 from freshmap.crawl import summary
+from freshmap.crawl.alerting import Alerting
 from freshmap.crawl.changes.detect import detect_changes
 from freshmap.crawl.changes.revisits import RevisitScheduler
 from freshmap.crawl.controls import Controls, Seeds, Stage
@@ -155,6 +157,7 @@ class Crawler:
                     self._scheduler.fit(site, self._clock())
                     reader.prepare(db, site)
             self._begin(seeds)
+        self.alerts = Alerting(db, registry, controls)
 
     def _start_browser(self, settings: Settings, resources: ExitStack) -> None:
         if Stage.FETCH in self._controls.stages and (settings.render or self._registry.renders):
@@ -207,6 +210,7 @@ class Crawler:
         loop, registry, controls = self._loop, self._registry, self._controls
         if loop.has_work():
             loop.run(seconds)
+            self._store_certificates()
         elif controls.stop.is_set():
             return False
         elif not (Stage.PARSE in controls.stages and loop.batches.parse_stored()):
@@ -219,6 +223,13 @@ class Crawler:
             controls.stop.wait(_WAITING_SECONDS)
         loop.report_progress()
         return True
+
+    def _store_certificates(self) -> None:
+        if read := self._loop.dispatcher.shared.certificates:
+            with self._db.transaction():
+                while read:
+                    origin, (start, end) = read.popitem()
+                    note_certificate(self._db, origin, start, end, self._clock())
 
     def finish_requests(self) -> None:
         self._loop.finish()
@@ -285,6 +296,8 @@ class Crawler:
         with self._registry.transaction():
             feed.expire(self._db, self._clock())
             self._registry.close_passes()
+            if self._registry.outside.settings.external:  # An outside URL belongs to no graph.
+                sites.mark_unreviewed(self._db, *self._registry.active)
 
     def _give_up(self, host: Host) -> None:
         self._outside.give_up(host)
@@ -311,6 +324,7 @@ class Crawler:
     def summarise(self, *, must_succeed: bool = True) -> Summary:
         """End the run. Raise CrawlError if it was signed out, or if every start URL failed."""
         self.hosts.store_all()
+        self.alerts.finish()
         problems = self.problems()
         ending = summary.Ending(
             problems,

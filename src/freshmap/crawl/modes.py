@@ -35,6 +35,7 @@ class _Once:
     def __init__(self, seeds: Seeds, controls: Controls, is_due: bool, crawler: Crawler) -> None:
         self._crawler, self._stop, self._is_due = crawler, controls.stop, is_due
         self._is_done = False
+        crawler.alerts.on_alert = crawler.alerts.add_notice
         if controls.state.has_queued:  # Before the connection to the index was lost.
             return
         if seeds.listed is not None:
@@ -102,6 +103,8 @@ class _Worker:
         for notice in (*crawler.take_notices(), *(() if self._controls.assignment else news)):
             self._notice(notice)
         crawler.hosts.rest(_WORKER_REST_SECONDS)
+        if self._does_batches():
+            crawler.alerts.review()
         if has_worked or crawler.coordinator.has_leader:
             self._idle_since, self._owes_batch = math.inf, True
             stop.wait(0 if has_worked else _IDLE_POLL_SECONDS)
@@ -109,6 +112,7 @@ class _Worker:
             crawler.graph_pass()
             crawler.detect_changes()
             crawler.tidy()
+            crawler.alerts.review()
             self._owes_batch = False
         else:
             if self._patience == math.inf and self._does_batches():  # Else it would never end.

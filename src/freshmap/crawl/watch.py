@@ -10,16 +10,18 @@ from freshmap.crawl.changes.webhook import Webhook
 from freshmap.crawl.controls import Controls, Seeds
 from freshmap.crawl.crawler import Crawler, drive
 from freshmap.crawl.pipeline.session import is_signed_out
-from freshmap.crawl.store import graph
+from freshmap.crawl.store import bans, graph
 from freshmap.freshness.ttl import bounds_of
 from freshmap.index import feed
 from freshmap.index.engine.database import Database
-from freshmap.records import Change, Summary
+from freshmap.records import Alert, Change, Summary
 from freshmap.settings import Sources
+from freshmap.sitemaps.write.queries import held_sites
 
 _LONGEST_SLEEP = 60  # So that a clock that jumps, or a laptop that wakes, is soon noticed.
 _LONGEST_ROUND = 30  # Of fetching, before changes are published and due pages are queued.
 _LONGEST_REST = 300  # Of a host that was set aside.
+_LONGEST_GAP = 60  # In which news is gathered, after a message to an address.
 _GRAPH_SHARE = 0.05  # Graph passes read every link, so they get only this share of the time.
 _GRAPH_AT_LEAST_EVERY = 3600
 
@@ -28,7 +30,9 @@ _GRAPH_AT_LEAST_EVERY = 3600
 class Listeners:
     on_change: Callable[[Change], None]
     on_notice: Callable[[str], None]
+    on_alert: Callable[[Alert], None]
     webhook: str | None
+    webhook_after: int | None
     after_changes: Callable[[], bool] | None
 
 
@@ -46,6 +50,7 @@ def watch(
             mode = _Watch(db, crawler, controls, listeners, end)
             if address := listeners.webhook:
                 webhook = Webhook(db.location, address, sources.settings(), listeners.on_notice)
+                webhook.place(db, controls.state.first_change or 0, listeners.webhook_after)
                 mode.webhook = resources.enter_context(webhook)
             return mode
 
@@ -65,12 +70,17 @@ class _Watch:
         self._is_graph_stale, self._fetched = True, 0
         self._has_advised = self._has_failed = False
         self._follow_up_at = -math.inf  # At the start too: the last run may have left work.
+        self._expiry_at = math.inf  # When the next page turns noindex by `unavailable_after`.
+        self._holds: dict[int, float] = {}
+        crawler.alerts.on_alert, crawler.alerts.on_notice = listeners.on_alert, listeners.on_notice
+        crawler.alerts.gap = min(self._min_ttl, _LONGEST_GAP)
 
     def next_round(self) -> float | None:
         crawler, left = self._crawler, self._end - self._clock()
         self._mind_hosts()
         if self._has_failed or left <= 0 or not crawler.may_go_on:
             return None
+        self._review()
         crawler.checkups.queue_due(is_watching=True)
         crawler.queue_due()
         crawler.queue_ahead()
@@ -122,7 +132,16 @@ class _Watch:
         if self.webhook:
             self.webhook.wake()
 
+    def _review(self) -> None:
+        """Review the alerts, and see to the verdicts and holds that change with no fetch."""
+        self._crawler.alerts.review()
+        self._is_graph_stale |= self._expiry_at <= self._clock()
+        holds = held_sites(self._db, self._clock()) if self._listeners.after_changes else {}
+        if holds != self._holds:
+            self._holds, self._follow_up_at = holds, -math.inf
+
     def _follow_up(self) -> None:
+        self._review()  # It decides whether the sitemap is held.
         call = self._listeners.after_changes
         is_done = call is None or self._follow_up_at == math.inf or call()
         self._follow_up_at = math.inf if is_done else self._clock() + self._min_ttl
@@ -141,7 +160,8 @@ class _Watch:
         self._crawler.graph_pass(is_watching=True)
         self._crawler.tidy()
         self._graph_passed_at, self._graph_cost = self._clock(), time.monotonic() - began
-        self._is_graph_stale = False
+        self._is_graph_stale, self._expiry_at = False, bans.next_expiry(self._db)
+        self._publish()  # A ban or an expiry has rows in the feed too.
         is_first = self._has_landed() and not self._has_advised
         self._has_advised |= is_first
         for notice in self._crawler.take_notices(with_advice=is_first):
@@ -163,8 +183,9 @@ class _Watch:
         crawler, now = self._crawler, self._clock()
         chore_at = now + self._until_graph_pass() if self._is_graph_stale else self._follow_up_at
         wake_at = min(self._end, crawler.next_due(), chore_at, *crawler.hosts.rest_ends)
-        seconds = max(wake_at - now, 0.001)
+        seconds = max(min(wake_at, self._expiry_at, crawler.alerts.next_due()) - now, 0.001)
         if sleep := getattr(self._clock, "sleep", None):  # A simulated clock.
+            crawler.alerts.await_messages()
             sleep(min(seconds, 86400))
         else:
             renewal = crawler.coordinator.renews_at - time.monotonic()

@@ -8,8 +8,10 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from freshmap.index.engine.database import Database, id_list
+from freshmap.settings import Settings
 
 _KEPT_SECONDS = 90 * 86400
+_ACCEPTED_SECONDS = 300  # From a run's start.
 
 
 class Place(NamedTuple):
@@ -85,6 +87,12 @@ def note(db: Database, place: Place, symptom: str, seen: str, now: float) -> Inc
         )
         db.execute("DELETE FROM incident WHERE closed_at < ?", (now - _KEPT_SECONDS,))
     return open_ones(db)[place]
+
+
+def is_accepted(db: Database, settings: Settings, opened_at: float) -> bool:
+    """Tell whether --accept-incident covers a trouble. It is not for those to come."""
+    began = db.value("SELECT max(started_at) FROM run") or 0
+    return settings.accept_incident and opened_at < began + _ACCEPTED_SECONDS
 
 
 def believe(db: Database, incident: Incident, now: float) -> Incident:

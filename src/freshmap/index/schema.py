@@ -72,14 +72,16 @@ MIGRATIONS: dict[int, list[str | Callable[[Any], None]]] = {
         " site_name TEXT NOT NULL, kind TEXT NOT NULL, incident INTEGER, opened_at REAL NOT NULL,"
         " closed_at REAL, severity TEXT NOT NULL, pages INTEGER NOT NULL, rank REAL NOT NULL,"
         " headline TEXT NOT NULL, details TEXT NOT NULL, ending TEXT,"
-        " most_pages INTEGER NOT NULL, grown_at REAL NOT NULL, held_at REAL, held_until REAL,"
+        " most_pages INTEGER NOT NULL, worst TEXT NOT NULL, grown_at REAL NOT NULL,"
+        " held_at REAL, held_until REAL,"
         " first_news INTEGER NOT NULL, news INTEGER NOT NULL, news_at REAL NOT NULL,"
         " news_pages INTEGER NOT NULL)",
         "CREATE TABLE alert_url (site INTEGER NOT NULL, kind TEXT NOT NULL, url INTEGER NOT NULL,"
         " is_new BOOLEAN NOT NULL DEFAULT TRUE, minor_links INTEGER,"
         " PRIMARY KEY (site, kind, url)) WITHOUT ROWID",
         "CREATE TABLE baseline (site INTEGER PRIMARY KEY, version INTEGER NOT NULL,"
-        " due_at REAL, settings INTEGER, whole_at REAL, robots BLOB, sitemaps TEXT)",
+        " due_at REAL, reading INTEGER, coverage INTEGER, whole_at REAL, robots BLOB,"
+        " sitemaps TEXT)",
         "CREATE TABLE recipient (address TEXT NOT NULL, site INTEGER NOT NULL,"
         " since INTEGER NOT NULL, told INTEGER NOT NULL, PRIMARY KEY (address, site))"
         " WITHOUT ROWID",
@@ -303,6 +305,7 @@ CREATE TABLE alert (
     details TEXT NOT NULL,
     ending TEXT,
     most_pages INTEGER NOT NULL,
+    worst TEXT NOT NULL,
     grown_at REAL NOT NULL,
     held_at REAL,
     held_until REAL,
@@ -326,7 +329,8 @@ CREATE TABLE baseline (
     site INTEGER PRIMARY KEY,
     version INTEGER NOT NULL,
     due_at REAL,
-    settings INTEGER,
+    reading INTEGER,
+    coverage INTEGER,
     whole_at REAL,
     robots BLOB,
     sitemaps TEXT

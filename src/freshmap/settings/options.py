@@ -166,6 +166,9 @@ class Settings:
         (), values.hosts, "HOST", "accept this host's certificate, however bad")
     proxy: str | None = _option(
         None, values.proxy, "URL", "send every request through this proxy", secret=True)
+    notify: tuple[str, ...] = _option(
+        (), values.texts, "URL", "send alerts to this Apprise address (crawl and watch)",
+        secret=True)
     ignore_robots: bool = _option(
         False, values.switch, None, "do not read robots.txt (for a site that you own)")
     allow_private: bool = _option(
@@ -260,7 +263,7 @@ class Settings:
 OPTIONS: dict[str, Option] = {
     item.name: item.metadata["option"] for item in fields(Settings) if item.metadata
 }
-CRAWL_OPTIONS = [key for key, option in OPTIONS.items() if not option.for_audit]
+CRAWL_OPTIONS = [key for key, option in OPTIONS.items() if not option.for_audit and key != "notify"]
 # Scope and selectors must be the same for all workers, so those come from the index alone.
 WORKER_OPTIONS = [
     key

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
+from freshmap.alerts.queries.store import open_counts
 from freshmap.index import feed
 from freshmap.index.engine.database import Database
 from freshmap.index.status import status
-from freshmap.records import State
+from freshmap.records import AlertKind, State
 from freshmap.sitemaps.write import queries
 from freshmap.version import VERSION
 from freshmap.web.queries import activity
@@ -46,6 +47,13 @@ def _lines(db: Database, now: float) -> Iterator[str]:
     for name, (field, text) in _OF_A_SITE.items():
         samples = (({"site": site}, getattr(status, field)) for site, status in sites.items())
         yield from _family(name, text, samples)
+    counts = open_counts(db)
+    by_kind = (
+        ({"site": site, "kind": kind}, counts.get((site, kind), 0))
+        for site in sites
+        for kind in AlertKind
+    )
+    yield from _family("open_alerts", "Alerts that are open, by kind.", by_kind)
     run = activity.crawl(db)
     for name, (field, text) in _OF_THE_RUN.items():
         yield from _family(name, text, [({}, getattr(run, field, None))])

@@ -50,7 +50,9 @@ def _register_write(commands: Commands) -> None:
     add("--gzip", action="store_true", help="compress the parts; sitemap.xml is then their index")
     add("--images", action="store_true", help="list the images in each page's content")
     add(
-        "--force", action="store_true", help="write though the crawl is unfinished or lists nothing"
+        "--force",
+        action="store_true",
+        help="write though the crawl is unfinished, is held or lists nothing",
     )
     add_site(parser)
 
@@ -72,5 +74,6 @@ def write(args: Namespace) -> None:
     entry_point, *parts = written.files
     held = counted(written.urls, "URL") + (f" in {counted(len(parts), 'part')}" if parts else "")
     said = f"Wrote {entry_point}" if written.changed else f"{entry_point} is up to date"
+    said = f"{entry_point} stays as it was" if written.held and not written.changed else said
     print(inert(f"{said}: {held}."))
     print(f"Name it in robots.txt with this line:\n{written.robots_line}")

@@ -84,6 +84,8 @@ def _report(args: Namespace, result: freshmap.Submitted) -> None:
 
 
 def _summary(result: freshmap.Submitted) -> str:
+    if result.held:
+        return "Nothing was sent."
     if not result.requests:
         return "No page is due since the last accepted submission. Nothing was sent."
     what = counted(result.urls, "URL") if result.urls else result.sitemap

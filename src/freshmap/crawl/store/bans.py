@@ -1,5 +1,7 @@
 """The parts of a verdict that change with no fetch: the judged agent's robots.txt, and expiry."""
 
+import math
+
 from freshmap import urls
 from freshmap.fetch.robots import Robots
 from freshmap.index.engine.database import Database
@@ -47,6 +49,11 @@ def _may_bar(db: Database, site: int) -> bool:
             (site,),
         )
     )
+
+
+def next_expiry(db: Database) -> float:
+    sql = "SELECT min(expires_at) FROM page WHERE expires_at IS NOT NULL AND NOT agent_noindex"
+    return math.inf if (found := db.value(sql)) is None else float(found)
 
 
 def expire(db: Database, now: float) -> list[int]:

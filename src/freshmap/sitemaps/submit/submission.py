@@ -19,6 +19,7 @@ from freshmap.sitemaps.submit import pages, queries
 from freshmap.sitemaps.submit.options import SubmitOptions
 from freshmap.sitemaps.submit.pages import Batch
 from freshmap.sitemaps.submit.sender import Sender, SendResult, preview
+from freshmap.sitemaps.write.queries import describe_hold, held_sites
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,7 @@ class Submitted:
     recorded: bool = False
     preview: str | None = None  # A dry run's first request, with its key hidden.
     notices: tuple[str, ...] = ()
+    held: bool = False  # Nothing was sent, since the site has lost indexability.
 
 
 class SubmitError(FreshmapError):
@@ -62,6 +64,8 @@ def submit(
     """Raise SubmitError if it is refused. Once `stop` is set, a failure is not tried again."""
     notices: list[str] = []
     result = Submitted(options.route, options.shown_endpoint, options.sitemap, options.dry_run)
+    if hold := _hold(db, options, clock()):  # The cursor stays, so nothing is lost.
+        return replace(result, notices=(hold,), held=True)
     batches = _batches(db, options, read_locs, notices.append)
     if options.dry_run:
         for batch in batches:
@@ -86,6 +90,14 @@ def submit(
     if db is None:
         notices.append("There is no index, so no record was kept.")
     return replace(result, notices=tuple(notices))
+
+
+def _hold(db: Database | None, options: SubmitOptions, now: float) -> str | None:
+    if db is not None and options.route == "indexnow" and (held := held_sites(db, now)):
+        for site, name in pages.sites_of(db, options).items():
+            if site in held:
+                return f"{describe_hold(name, held[site])}: IndexNow is not told meanwhile."
+    return None
 
 
 def _counting(result: Submitted, accepted: int) -> Submitted:

@@ -83,6 +83,18 @@ def open_folder(path: Path) -> Iterator[Folder]:
         yield Folder(path, stage)
 
 
+def count_entries(folder: Path) -> dict[str, int]:
+    """Count the URLs in the entry point and in each of our parts. One bad file gives none."""
+    counts = {}
+    try:
+        for path in folder / ENTRY_POINT, *filter(_is_our_part, sorted(folder.glob("sitemap-*"))):
+            with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+                counts[path.name] = sum(line.count(b"<url>") for line in file)
+    except (OSError, EOFError, zlib.error):
+        return {}
+    return counts
+
+
 def _lock(folder: Path, stack: ExitStack) -> None:
     if sys.platform != "win32":
         import fcntl

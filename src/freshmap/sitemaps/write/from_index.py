@@ -12,7 +12,7 @@ from freshmap.records import SitemapEntry, WhyNot
 from freshmap.sitemaps.protocol import Move
 from freshmap.sitemaps.write import queries
 from freshmap.sitemaps.write.fields import Fields, alternates, changefreq
-from freshmap.sitemaps.write.parts import Notices, WrittenSitemap, write_entries
+from freshmap.sitemaps.write.parts import Notices, WrittenSitemap, standing, write_entries
 from freshmap.sitemaps.write.queries import Indexable, is_canonical
 from freshmap.urls import without_index_file
 
@@ -43,6 +43,14 @@ def write(
     remarks, notices = [], Notices()
     with db.transaction(writes=False):  # One moment's view, though a crawl may be running.
         number, name = _chosen_site(db, site)
+        base = base_url or urls.folder(name)
+        until = None if force else queries.held_sites(db, now).get(number)
+        if is_held := until is not None:
+            remarks.append(f"{queries.describe_hold(name, until)}: the last good sitemap stays.")
+            # One that lost pages before the loss was seen to be site-wide gets them back.
+            good = sum(1 for _ in queries.pages(db, number, base_url, is_held=True))
+            if (kept := standing(out, base)).urls >= max(good, 1):
+                return replace(kept, notices=tuple(remarks), held=True)
         if unfinished := _unfinished(db, number, name):
             if not force:
                 raise UsageError(
@@ -50,11 +58,11 @@ def write(
                     " pages found so far."
                 )
             remarks.append(unfinished)
-        fields = Fields(queries.pages(db, number, base_url), now)
+        fields = Fields(queries.pages(db, number, base_url, is_held=is_held), now)
         move = Move.of(name, base_url)
 
         def entries() -> Iterator[SitemapEntry]:
-            for page in _listed_pages(db, number, name, base_url, notices):
+            for page in _listed_pages(db, number, name, base_url, notices, is_held):
                 loc = move(_preferred_spelling(page))
                 yield SitemapEntry(
                     loc,
@@ -65,14 +73,13 @@ def write(
                     images=tuple(map(move, queries.images(db, page.id))) if images else (),
                 )
 
-        base = base_url or urls.folder(name)
         written = write_entries(entries(), out, base, notices, gzip=gzip, force=force)
     if fields.has_build_stamp:
         remarks.append(
             "Most pages share one date, which is taken for a build's. They get a lastmod once a"
             " crawl sees them change."
         )
-    return replace(written, notices=(*remarks, *written.notices))
+    return replace(written, notices=(*remarks, *written.notices), held=is_held)
 
 
 def _chosen_site(db: Database, site: str | None) -> tuple[int, str]:
@@ -89,7 +96,9 @@ def _chosen_site(db: Database, site: str | None) -> tuple[int, str]:
 
 
 def _has_pages(db: Database, site: int) -> bool:
-    return any(page.why_not != WhyNot.NOINDEX for page in queries.candidates(db, site))
+    return any(
+        page.why_not != WhyNot.NOINDEX for page in queries.candidates(db, site, is_held=True)
+    )
 
 
 def _unfinished(db: Database, site: int, name: str) -> str | None:
@@ -101,10 +110,10 @@ def _unfinished(db: Database, site: int, name: str) -> str | None:
 
 
 def _listed_pages(
-    db: Database, site: int, name: str, base: str | None, notices: Notices
+    db: Database, site: int, name: str, base: str | None, notices: Notices, is_held: bool
 ) -> Iterator[Indexable]:
     """Yield what `queries.pages` does, with a notice for each page that is left out."""
-    for page in queries.candidates(db, site, base):
+    for page in queries.candidates(db, site, base, is_held=is_held):
         is_copy = page.why_not == WhyNot.CANONICAL
         if page.why_not is None:
             if page.canonical and not urls.is_web(page.canonical):

@@ -14,7 +14,7 @@ from freshmap.errors import UsageError
 from freshmap.records import SitemapEntry
 from freshmap.sitemaps import protocol
 from freshmap.sitemaps.protocol import NAMESPACE, SeenUrls, as_loc
-from freshmap.sitemaps.write.folder import ENTRY_POINT, open_folder, signature
+from freshmap.sitemaps.write.folder import ENTRY_POINT, count_entries, open_folder, signature
 
 _MOST_NOTICES = 10
 
@@ -29,6 +29,7 @@ class WrittenSitemap:
     changed: bool
     robots_line: str
     notices: tuple[str, ...]
+    held: bool = False  # It is the last good one, since the site has lost indexability.
 
 
 class Notices:
@@ -147,6 +148,13 @@ def write_entries(
     url = base + ENTRY_POINT
     files = tuple(str(out / name) for name in (ENTRY_POINT, *parts))
     return WrittenSitemap(url, total, files, changed, f"Sitemap: {url}", tuple(notices))
+
+
+def standing(out: Path, base: str) -> WrittenSitemap:
+    """Describe the sitemap that a folder holds, and leave it alone."""
+    listed, url = count_entries(out), base + ENTRY_POINT
+    files = tuple(str(out / name) for name in listed)
+    return WrittenSitemap(url, sum(listed.values()), files, False, f"Sitemap: {url}", ())
 
 
 def _listable(

@@ -8,7 +8,7 @@ from freshmap.index import incidents, verdict
 from freshmap.index.engine.database import Database
 from freshmap.index.views import landing
 from freshmap.models import LINKS_OF_AN_ELEMENT, MAX_REDIRECTS
-from freshmap.records import WhyNot
+from freshmap.records import WhyNot, moment_at, timestamp
 from freshmap.sitemaps.protocol import Move
 from freshmap.urls import plain_twin
 
@@ -20,6 +20,10 @@ _BAN_IF_PUBLISHED = """CASE WHEN u.barred_by IS NOT NULL AND (u.site IS NULL OR 
     WHERE s.depth = 0 AND +s.site = u.site AND s.state = 'ok' AND s.barred_by IS NULL
 )) THEN u.barred_by END"""
 _WHY_NOT_IF_PUBLISHED = verdict.why_not(barred_by=_BAN_IF_PUBLISHED)
+_IS_HELD = """EXISTS (
+    SELECT 1 FROM alert a JOIN alert_url lost ON lost.site = a.site AND lost.kind = a.kind
+    WHERE a.site = u.site AND a.held_until IS NOT NULL AND lost.url = u.id
+)"""
 
 
 class Indexable(NamedTuple):
@@ -63,17 +67,40 @@ def published_verdict(
     return None if is_own else why_not
 
 
-def pages(db: Database, site: int, base_origin: str | None = None) -> Iterator[Indexable]:
+def held_sites(db: Database, now: float) -> dict[int, float]:
+    """Return the sites whose sitemaps are held, and until when. See `alerts.review`."""
+    sql = "SELECT site, max(held_until) FROM alert WHERE held_until > ? GROUP BY site"
+    return dict(db.rows(sql, (now,)))
+
+
+def describe_hold(site: str, until: float) -> str:
+    return (
+        f"Most of {site} has lost indexability (see `freshmap alerts`). That is held until"
+        f" {timestamp(moment_at(until))}, or until a crawl with --accept-incident"
+    )
+
+
+def pages(
+    db: Database, site: int, base_origin: str | None = None, *, is_held: bool = False
+) -> Iterator[Indexable]:
     """Yield the pages that a sitemap lists."""
-    return (page for page in candidates(db, site, base_origin) if page.why_not is None)
+    return (x for x in candidates(db, site, base_origin, is_held=is_held) if x.why_not is None)
 
 
-def candidates(db: Database, site: int, base: str | None = None) -> Iterator[Indexable]:
-    """Yield a site's `ok` HTML pages but for twins, in URL order, judged as if at `base`."""
+def candidates(
+    db: Database, site: int, base: str | None = None, *, is_held: bool = False
+) -> Iterator[Indexable]:
+    """Yield a site's `ok` HTML pages but for twins, in URL order, judged as if at `base`.
+
+    With `is_held`, the pages that a site-wide loss has taken count as indexable still.
+    """
     name = site_names(db)[site]
+    why_not_sql = verdict_sql(name, base)
+    if is_held:
+        why_not_sql = f"CASE WHEN NOT {_IS_HELD} THEN {why_not_sql} END"
     sql = f"""
         SELECT u.id, u.url, p.canonical, u.first_seen, u.fetched_at, u.changed_at, p.dated_at,
-            r.rank, plan.history, {verdict_sql(name, base)}
+            r.rank, plan.history, {why_not_sql}
         FROM url u JOIN page p ON p.url = u.id
             LEFT JOIN rank r ON r.url = u.id LEFT JOIN plan ON plan.url = u.id
         WHERE u.url > :last AND u.site = :site AND {IS_CANDIDATE}
