@@ -5,7 +5,7 @@ import pytest
 import freshmap
 from freshmap.index import listings
 from freshmap.index.engine.connect import connected
-from tests.support.servers import links
+from tests.support.servers import links, redirect
 
 
 @pytest.fixture
@@ -29,6 +29,24 @@ def test_filters(site, index):
     ]
     assert [x.href for x in index.links(source=f"{site.url}a", state="broken")] == ["/c"]
     assert [url.inlinks for url in index.urls()] == [0, 2, 2, 1]
+
+
+def test_inlinks_arrive_through_redirects(serve, index):
+    pages = {
+        "/": links("/guide", "/both", "/far", "/ping"),
+        "/both": links("/guide", "/guide/"),
+        "/far": links("/manual"),
+        "/manual": redirect("/guide"),
+        "/guide": redirect("/guide/"),
+        "/guide/": links("/guide"),
+        "/ping": redirect("/pong"),
+        "/pong": redirect("/ping"),
+    }
+    site = serve(pages)
+    index.crawl(site.url)
+    listed = {url.url: url.inlinks for url in index.urls()}
+    assert [listed[site.origin + x] for x in ("/guide/", "/manual", "/pong")] == [3, 1, 1]
+    assert {x["url"]: x["inlinks"] for x in index.sql("SELECT url, inlinks FROM urls")} == listed
 
 
 def test_the_views_have_the_fields_of_the_records(site, index):

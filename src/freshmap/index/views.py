@@ -15,9 +15,17 @@ IS_REACHED = """(
     u.reached OR EXISTS (SELECT 1 FROM url WHERE id = u.duplicate_of AND reached)
     OR EXISTS (SELECT 1 FROM url WHERE duplicate_of = u.id AND reached)
 )"""
-INLINKS = """(
+# The other pages that link to a URL, straight or through redirects. Few URLs need the recursion.
+# BETWEEN keeps PostgreSQL from a hash join, which would read all links for each URL.
+INLINKS = """CASE WHEN EXISTS (SELECT 1 FROM url WHERE redirect_to = u.id) THEN (
+    WITH RECURSIVE hop (id) AS (
+        SELECT u.id UNION SELECT url.id FROM hop CROSS JOIN url WHERE url.redirect_to = hop.id
+    )
+    SELECT count(DISTINCT source) FROM hop CROSS JOIN link
+    WHERE target BETWEEN hop.id AND hop.id AND edge > 0 AND source != u.id
+) ELSE (
     SELECT count(DISTINCT source) FROM link WHERE target = u.id AND edge > 0 AND source != u.id
-)"""
+) END"""
 
 
 def iso(column: str) -> str:

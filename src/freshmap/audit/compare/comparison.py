@@ -7,7 +7,7 @@
 - Neither index is written to.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum, auto
@@ -141,14 +141,12 @@ class Comparison:
         return self._ranks.get(url, 0.0)
 
     def inlinks(self, version: Version) -> Counter[str]:
-        """Count the links to each page, through redirects and by any spelling, by its stem."""
-        counts: Counter[str] = Counter()
-        linked = queries.inlinks(version.db, version.site) if version.db else {}
-        for url, count in linked.items():
-            counts[stem(version.follow(url, self._homes if version is self.new else ()).url)] += (
-                count
-            )
-        return counts
+        """Count the pages that link to each, through redirects and by any spelling, by its stem."""
+        homes = self._homes if version is self.new else ()
+        sources: dict[str, list[str]] = defaultdict(list)
+        for url, ids in queries.inlinks(version.db, version.site) if version.db else ():
+            sources[stem(version.follow(url, homes).url)].append(ids)
+        return Counter({page: len(set(",".join(x).split(","))) for page, x in sources.items()})
 
     @cached_property
     def _ranks(self) -> dict[str | None, float]:

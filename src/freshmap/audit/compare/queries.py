@@ -53,14 +53,14 @@ def answers(db: Database, site: int) -> Iterator[Answer]:
     return (Answer._make((*row, db)) for row in db.paged(sql, key=3, site=site))
 
 
-def inlinks(db: Database, site: int) -> dict[str, int]:
-    """Count the other pages that link to each URL of a site. A stub's link is a redirect."""
+def inlinks(db: Database, site: int) -> Iterator[tuple[str, str]]:
+    """Pair a site's URLs with the ids that link to each, joined by commas. Stubs do not count."""
     sql = f"""
         SELECT u.url, (
-            SELECT count(*) FROM link l
+            SELECT group_concat(source) FROM link l
             WHERE l.target = u.id AND l.edge > 0 AND l.edge >= {Role.PAGE} AND l.source != u.id
                 AND l.source NOT IN (SELECT url FROM page WHERE forwards_to IS NOT NULL)
         )
         FROM url u WHERE u.site = ? AND u.role >= {Role.PAGE}
     """
-    return {url: count for url, count in db.rows(sql, (site,)) if count}
+    return ((url, sources) for url, sources in db.rows(sql, (site,)) if sources)
