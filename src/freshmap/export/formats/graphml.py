@@ -3,8 +3,8 @@
 from html import escape
 
 from freshmap.common.formatting import legal_in_xml
+from freshmap.common.outputs import replacing
 from freshmap.export import queries
-from freshmap.export.files import replacing
 from freshmap.export.run import ExportRequest
 
 _NODE_KEYS = {

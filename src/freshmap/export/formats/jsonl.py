@@ -8,10 +8,10 @@ import sys
 from collections.abc import Callable
 
 from freshmap.common.formatting import to_json
+from freshmap.common.outputs import replacing
 from freshmap.errors import UsageError
 from freshmap.export import queries
 from freshmap.export.chunks import SectionReader, chunks_of
-from freshmap.export.files import replacing
 from freshmap.export.increments import updates
 from freshmap.export.run import STDOUT, ExportRequest
 

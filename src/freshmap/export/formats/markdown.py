@@ -12,10 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from freshmap import urls
+from freshmap.common.outputs import replace, staging
 from freshmap.errors import UsageError
 from freshmap.export import queries
 from freshmap.export.chunks import SectionReader
-from freshmap.export.files import replace, staging
 from freshmap.export.increments import updates
 from freshmap.export.paths import path_of
 from freshmap.export.queries import StoredPage

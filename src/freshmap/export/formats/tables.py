@@ -11,8 +11,8 @@ from operator import attrgetter
 from typing import Any, BinaryIO, get_args
 
 from freshmap.common.formatting import csv_cell, to_json
+from freshmap.common.outputs import make_folder, replacing
 from freshmap.errors import missing_extra
-from freshmap.export.files import make_folder, replacing
 from freshmap.export.run import ExportRequest
 from freshmap.index import feed, listings
 from freshmap.records import Change, Link, Url

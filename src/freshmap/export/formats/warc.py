@@ -8,7 +8,7 @@ from datetime import datetime
 from hashlib import sha1
 from http.client import responses
 
-from freshmap.export.files import replacing
+from freshmap.common.outputs import replacing
 from freshmap.export.increments import updates
 from freshmap.export.queries import StoredPage
 from freshmap.export.run import ExportRequest

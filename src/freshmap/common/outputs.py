@@ -1,4 +1,7 @@
-"""Writing an export's files: each appears whole or not at all, and none replaces the index."""
+"""Writing the files of --out: each appears whole or not at all, and none replaces the index.
+
+`index` is where the index lies: a `Path`, or anything else for a server.
+"""
 
 import os
 from collections.abc import Iterator
@@ -8,7 +11,6 @@ from typing import BinaryIO
 
 from freshmap.common.staging import put_in_place, staging_folder
 from freshmap.errors import UsageError
-from freshmap.index.engine.database import Location
 
 _INDEX_SUFFIXES = ("", "-wal", "-shm", "-journal", "-lock")
 
@@ -34,7 +36,7 @@ def staging(folder: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing(path: Path, index: Location) -> Iterator[BinaryIO]:
+def replacing(path: Path, index: object) -> Iterator[BinaryIO]:
     """Write a file that takes the place of `path` once it is whole and on disk."""
     _prepare(path, index)
     with staging(path.parent) as stage:
@@ -45,14 +47,14 @@ def replacing(path: Path, index: Location) -> Iterator[BinaryIO]:
         put_in_place(stage / "new", path)
 
 
-def replace(path: Path, data: bytes, index: Location, stage: Path) -> None:
+def replace(path: Path, data: bytes, index: object, stage: Path) -> None:
     """Write one of many small files, which share a staging folder and do not wait for the disk."""
     _prepare(path, index)
     (stage / "new").write_bytes(data)
     put_in_place(stage / "new", path)
 
 
-def _prepare(path: Path, index: Location) -> None:
+def _prepare(path: Path, index: object) -> None:
     try:
         _check(path, index)
     except OSError as error:
@@ -60,7 +62,7 @@ def _prepare(path: Path, index: Location) -> None:
     make_folder(path.parent)
 
 
-def _check(path: Path, index: Location) -> None:
+def _check(path: Path, index: object) -> None:
     with suppress(FileNotFoundError, NotADirectoryError):
         path.lstat()  # It raises for a name that is too long, which `is_dir` may not.
     if isinstance(index, Path):
