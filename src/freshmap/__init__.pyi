@@ -32,6 +32,7 @@ from .records import Edit as Edit
 from .records import Element as Element
 from .records import Finding as Finding
 from .records import Heading as Heading
+from .records import Hit as Hit
 from .records import Inlink as Inlink
 from .records import LastCrawl as LastCrawl
 from .records import Link as Link
@@ -48,7 +49,6 @@ from .records import Status as Status
 from .records import Summary as Summary
 from .records import Url as Url
 from .records import Worked as Worked
-from .search.find import Hit as Hit
 from .sitemaps.submit.queries import Submission as Submission
 from .sitemaps.submit.submission import SubmitError as SubmitError, Submitted as Submitted
 from .sitemaps.write.parts import WrittenSitemap as WrittenSitemap

@@ -171,6 +171,25 @@ class Inlink:
 
 
 @dataclass(frozen=True, slots=True)
+class Hit:
+    """A page that a search found, and the section of it that answers best.
+
+    `score` is 1 for a search's best page. `highlights` holds the start and end of each match in
+    `snippet`, which is plain text. `section_url` is `url` with the section's `anchor`, if it has
+    one, and `headings` is the trail down to the section's own.
+    """
+
+    url: str
+    title: str | None
+    score: float
+    snippet: str
+    highlights: tuple[tuple[int, int], ...]
+    section_url: str
+    anchor: str | None
+    headings: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Change:
     """One row of the change feed.
 

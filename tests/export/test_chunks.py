@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from freshmap.export.chunks import LONGEST_CHUNK, chunks_of, split
 from freshmap.parse.content.document import read_document
-from freshmap.parse.content.markdown import read_sections
+from freshmap.parse.content.sections import read_sections
 from freshmap.settings import Settings
 
 URL = "https://e.test/"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from freshmap import UsageError, urls
 from freshmap.export.paths import path_of
 from freshmap.parse.content.document import read_document
-from freshmap.parse.content.markdown import read_sections
+from freshmap.parse.content.sections import read_sections
 from freshmap.settings import Settings
 from tests.support.servers import Reply, links, redirect
 
@@ -71,7 +71,7 @@ def test_a_table_that_stays_html_holds_no_script():
     ],
 )
 def test_anchors(html, anchor):
-    assert sections(html)[-1][:3] == (2, "T", anchor)
+    assert sections(html)[-1][:3] == (("T",), 2, anchor)
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import pytest
 from freshmap.parse.content.blocks import read_blocks, read_lines
 from freshmap.parse.content.document import read_document
 from freshmap.parse.content.features import Features
-from freshmap.parse.content.markdown import read_sections
 from freshmap.parse.content.scorer import Scorer
+from freshmap.parse.content.sections import read_sections
 from freshmap.settings import Settings
 
 PROSE = "".join(

@@ -1,17 +1,11 @@
 """Searching the stored pages, and pulling fields from them."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING
 
 from freshmap.api.handle import Handle, checked_limit, identity, several
-from freshmap.records import Rows
+from freshmap.records import Hit, Rows
 from freshmap.settings import url_test
-
-if TYPE_CHECKING:
-    from freshmap.search.find import Hit
 
 
 def _warn(notice: str) -> None:

@@ -14,7 +14,7 @@ from freshmap.export.queries import StoredPage
 from freshmap.export.run import ExportRequest
 from freshmap.index import sites
 from freshmap.parse.content.document import read_document
-from freshmap.parse.content.markdown import Section, read_sections
+from freshmap.parse.content.sections import Section, read_sections
 from freshmap.parse.tree import unreadable
 from freshmap.settings import Settings, Sources
 
@@ -54,34 +54,32 @@ class Chunk(NamedTuple):
 
 
 def chunks_of(url: str, sections: Sequence[Section]) -> Iterator[Chunk]:
-    placed = list(_with_paths(sections))
-    names = Counter(_name(*pair) for pair in placed)
+    kept = list(_with_text(sections))
+    names = Counter(map(_name, kept))
     seen: Counter[str] = Counter()
-    for section, path in placed:
-        name = _name(section, path)
+    for section in kept:
+        name = _name(section)
         if names[name] > 1:  # Sections of one name are told apart by text, then by order.
             name += f"\n{section.markdown}"
         seen[name] += 1
         for part, text in enumerate(split(section.markdown)):
             key = _digest(f"{url}\n{seen[name]}\n{part}\n{name}")
-            yield Chunk(key, path, section.anchor, text, _digest(text))
+            yield Chunk(key, section.headings, section.anchor, text, _digest(text))
 
 
-def _with_paths(sections: Sequence[Section]) -> Iterator[tuple[Section, tuple[str, ...]]]:
-    """Pair each section with its heading path, skipping a bare heading above subsections."""
-    above: list[Section] = []
+def _with_text(sections: Sequence[Section]) -> Iterator[Section]:
+    """Skip each bare heading above subsections, whose trails name it."""
     for place, section in enumerate(sections, 1):
-        above = [*(outer for outer in above if 0 < outer.level < section.level), section]
         heads_others = place < len(sections) and sections[place].level > section.level > 0
         if "\n" in section.markdown or not heads_others:
-            yield section, tuple(outer.heading for outer in above if outer.level)
+            yield section
 
 
-def _name(section: Section, path: tuple[str, ...]) -> str:
+def _name(section: Section) -> str:
     # Generators number the anchors that they make up, such as `id3`, so those shift.
     if section.anchor and not section.anchor[-1].isdigit():
         return f"#{section.anchor}"
-    return "\n".join((str(section.level), *path[1:-1], section.heading))
+    return "\n".join((str(section.level), *section.headings[1:-1], section.heading))
 
 
 def _digest(text: str) -> str:

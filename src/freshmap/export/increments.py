@@ -15,7 +15,7 @@ from freshmap.export import queries
 from freshmap.export.queries import StoredPage
 from freshmap.export.run import ExportRequest
 from freshmap.index.ledger import Entry
-from freshmap.parse.content.markdown import Section
+from freshmap.parse.content.sections import Section
 
 # Gives None for a page that cannot be read.
 Reader = Callable[[StoredPage], list[Section] | None]

@@ -2,33 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
 from freshmap.index.engine.database import Database
 from freshmap.index.listings import site_id
+from freshmap.records import Hit
 from freshmap.search import words
 from freshmap.search.indexing import Notice, OnProgress, update
 from freshmap.search.query import Query
 from freshmap.search.snippets import snippet
 from freshmap.search.store import cached_pages, fulltext
 from freshmap.search.store.cache import Cache, DamagedCacheError
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    """A page that was found.
-
-    `score` is 1 for a search's best page. `highlights` holds the start and end of each match in
-    `snippet`, which is plain text.
-    """
-
-    url: str
-    title: str | None
-    score: float
-    snippet: str
-    highlights: tuple[tuple[int, int], ...]
 
 
 def search(
@@ -70,4 +55,5 @@ def _hits(
     )
     for page, url, score in ranked:
         title, _, content = cached_pages.text(cache, page)
-        yield Hit(url, title or None, round(score, 4), *snippet(content, query.phrases, stem))
+        shown = snippet(content, query.phrases, stem)
+        yield Hit(url, title or None, round(score, 4), *shown, url, None, ())
