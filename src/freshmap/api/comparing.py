@@ -11,13 +11,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeGuard
 
 from freshmap import urls
 from freshmap.api.handle import Handle, identity
 from freshmap.api.seeds import DEFAULT_BASE_URL, read_seeds
 from freshmap.audit import run
 from freshmap.audit.compare import redirects
-from freshmap.audit.compare.checks import CHECKS
 from freshmap.audit.compare.comparison import Comparison
 from freshmap.audit.compare.versions import Version
 from freshmap.audit.report import Report
@@ -31,7 +31,8 @@ from freshmap.fetch.folder import Folder
 from freshmap.index import frontier, listings, sites
 from freshmap.index.engine import connect
 from freshmap.index.engine.database import Database, Location
-from freshmap.models import MAX_REDIRECTS
+from freshmap.index.sites import SiteRecord
+from freshmap.parse.page import parse_page
 from freshmap.records import Progress, State
 from freshmap.settings import CRAWL_OPTIONS, Settings, Sources
 from freshmap.settings.headers import harmless
@@ -63,22 +64,16 @@ def compare(
         sides = _Sides(plan.sources, partial(Controls, clock, progress=progress), resources)
         comparison = Comparison(*sides.open(old, new, site, base_url), settings.workers)
         sides.ask(comparison, new)
-        comparison.notes += sides.notes
-        found = comparison.redirects()
         if path and kind:
+            found = comparison.redirects()
             redirects.write_redirects(path, kind, found, comparison.address_in_new)
             comparison.notes.append(f"Wrote {counted(len(found), 'redirect')} to {path}.")
-        checks = [check.on(comparison) for check in CHECKS]
-        plan = replace(plan, checks=checks, rank_of=comparison.rank_of)
-        db = comparison.new.db
-        assert db
-        report = run.audit(db, [comparison.new.site], plan, clock(), comparison.notes)
-        report.against, report.redirects = comparison.old.root, tuple(found)
-        report.crawls = (comparison.extent(report.crawls[0]),)
-        return report
+        return run.audit_comparison(comparison, plan, clock())
 
 
 class _Sides:
+    """Opens and crawls. `resources` closes the indexes, and removes the scratch ones."""
+
     def __init__(
         self, sources: Sources, controls: Callable[[], Controls], resources: ExitStack
     ) -> None:
@@ -86,7 +81,6 @@ class _Sides:
         self._sources = sources.without("assets", "external")
         self._controls, self._resources = controls, resources
         self._scratch = Path(resources.enter_context(TemporaryDirectory(prefix="freshmap-")))
-        self.notes: list[str] = []
 
     def open(
         self, old: Side, new: Side, site: str | None, base_url: str | None
@@ -97,24 +91,24 @@ class _Sides:
             raise UsageError("--base-url is for a folder or a list, and neither version is one.")
         if _is_list(new):
             raise UsageError("The new version must be a URL, a folder or an index, not a list.")
-        if _is_folder(old) or _is_list(old):
-            _check_exists(old)
-            after = self._open("new", new, self._sources, base_url, site)
-            base = old_base or base_url or after.root
-            return self._open("old", old, self._for_old(old, after.root), base, old_base), after
-        home = new if isinstance(new, str) and not _index_at(new) and not _is_folder(new) else None
-        before = self._open("old", old, self._for_old(old, home), None, old_base, site or home)
-        is_at_the_top = before.root == f"{urls.origin(before.root)}/"
-        base = base_url or (before.root if is_at_the_top else DEFAULT_BASE_URL)
-        return before, self._open("new", new, self._sources, base, site, before.root)
+        is_in_place = _is_folder(old) or _is_list(old)
+        if _index_at(old) or (_is_folder(new) and not is_in_place):
+            likely = site or (new if _is_url(new) else None)
+            before = self._open("old", old, self._for_old(old, None), None, old_base, likely)
+            base = base_url or (_base_for(Path(str(new)), before.root) if _is_folder(new) else None)
+            return before, self._open("new", new, self._sources, base, site, before.root)
+        _check_typed(old)
+        after = self._open("new", new, self._sources, base_url, site, old if _is_url(old) else None)
+        sources = self._for_old(old, None if _is_folder(new) else after.root)
+        return self._open("old", old, sources, old_base or base_url or after.root, old_base), after
 
-    def _for_old(self, old: Side, new_home: str | None) -> Sources:
+    def _for_old(self, old: Side, new_root: str | None) -> Sources:
         """Keep the new version's credentials from the old one's host, unless it is the same."""
         sources = self._sources
-        if not isinstance(old, str) or not new_home:  # Nothing else can be meant by them.
-            return sources.without("map")
-        is_url = not os.path.exists(old) and not _index_at(old)  # noqa: PTH110 (never raises)
-        if is_url and urls.origin(urls.identity(old)) == urls.origin(urls.identity(new_home)):
+        # With no `new_root`, the new version is a folder, which needs none.
+        if not new_root or (
+            _is_url(old) and urls.origin(urls.identity(old)) == urls.origin(new_root)
+        ):
             return sources.without("map")
         cleared = {key: getattr(Settings, key) for key in _FOR_THE_NEW_HOST}
         cleared |= {"header": harmless(sources.settings().header)}
@@ -162,35 +156,50 @@ class _Sides:
         new, location = comparison.new, self._scratch / "asked.db"
         if not (wanted := comparison.unasked()):
             return
-        sources, record = self._sources.without("scope"), new.record
-        is_url = isinstance(side, str) and not _index_at(side) and not record.directory
-        if is_url and (login := urls.login(urls.from_argument(str(side)))):
-            sources = replace(sources, given=sources.given | {"user": login})
-        memory = {key: Sources(x).without("scope").given for key, x in record.memory.items()}
-        root = new.root if record.directory else f"{urls.origin(new.root)}/"
-        record = replace(record, starts=[root], later_starts=[], former_origins=[], folder=root)
-        if record.directory:
-            sources = _read_past_robots(location, record.directory, root, sources)
-        with connect.connected(location, "create") as db, db.transaction():
-            site = sites.add(db, replace(record, memory=memory, is_list=True))
+        cannot = "The new version could not be asked for pages that its crawl did not meet."
+        if new.record.directory and not Path(new.record.directory).is_dir():
+            comparison.notes.append(f"{cannot} The folder {new.record.directory} is gone.")
+            return
+        site, sources = self._found_list_site(location, new, side)
         # The start page shows whether it is still this site that answers.
-        witness = [new.start.url] if new.start and new.start.state == State.OK else []
-        db, asked = self._read(location), set(witness)
-        for _ in range(MAX_REDIRECTS + 1):
+        witnesses = [new.start.url] if new.start and new.start.state == State.OK else []
+        db, asked, wanted = self._read(location), set[str](), [*witnesses, *wanted]
+        while wanted:
             try:
-                self._crawl(location, Seeds(listed=[*witness, *wanted]), sources)
-                answers = Version.of_site(db, site)
-                if (
-                    start := witness and answers.answers[witness.pop()]
-                ) and start.state != State.OK:
-                    raise UsageError(f"{start.url} no longer answers: {start.problem}.")
-            except (CrawlError, UsageError) as error:
-                self.notes.append(f"The new version could not be asked for unlinked pages. {error}")
+                self._crawl(location, Seeds(listed=wanted), sources)
+            except CrawlError as error:
+                comparison.notes.append(f"{cannot} {error}")
                 return
+            answers = Version.of_site(db, site)
+            for start in (answers.answers[url] for url in witnesses):
+                if start.state != State.OK and not start.is_queued:
+                    why = start.problem or "it redirects"
+                    comparison.notes.append(f"{cannot} {start.url} no longer works: {why}.")
+                    return
             comparison.add_answers(answers)
             asked.update(wanted)
-            if not (wanted := [url for url in comparison.unasked() if url not in asked]):
-                return
+            wanted = [url for url in comparison.unasked() if url not in asked]
+
+    def _found_list_site(self, location: Path, new: Version, side: Side) -> tuple[int, Sources]:
+        """Make an index for a list, which is fetched as the new version was, on its whole host."""
+        sources, record = self._sources.without("scope"), new.record
+        if _is_url(side) and (login := urls.login(urls.from_argument(side))):
+            sources = replace(sources, given=sources.given | {"user": login})
+        root = new.root if record.directory else f"{urls.origin(new.root)}/"
+        if record.directory:
+            sources = _read_past_robots(location, record.directory, root, sources)
+        listing = SiteRecord(
+            [root],
+            root,
+            "landed",
+            memory={key: Sources(x).without("scope").given for key, x in record.memory.items()},
+            is_public=record.is_public,
+            needs_credentials=record.needs_credentials,
+            directory=record.directory,
+            is_list=True,
+        )
+        with connect.connected(location, "create") as db, db.transaction():
+            return sites.add(db, listing), sources
 
     def _read(self, location: Location) -> Database:
         return self._resources.enter_context(connect.untouched(location))
@@ -224,6 +233,27 @@ def _is_folder(side: Side) -> bool:
     return isinstance(side, str) and os.path.isdir(side)  # noqa: PTH112 (it never raises)
 
 
+def _is_url(side: Side) -> TypeGuard[str]:
+    """Tell whether a side is the address of a site or a sitemap."""
+    is_local = not isinstance(side, str) or side == "-" or os.path.exists(side)  # noqa: PTH110
+    return not is_local and not _index_at(side)
+
+
+def _base_for(folder: Path, old_root: str) -> str:
+    """Return a folder's base URL: the old version's root, if the folder was built for that."""
+    top, home = f"{urls.origin(old_root)}/", folder / "index.html"
+    if old_root == top or (folder / old_root.removeprefix(top)).is_dir() or not home.is_file():
+        return top
+    targets = set(parse_page(old_root, (), home.read_bytes(), Settings()).links.targets) - {top}
+
+    def files_found(base: str) -> int:
+        served = Folder(folder, base)
+        return sum(served.file_of(url) is not None for url in targets if url)
+
+    # At the top of the old host, it would be expected to serve the old paths as they are.
+    return DEFAULT_BASE_URL if files_found(top) > files_found(old_root) else old_root
+
+
 def _is_list(side: Side) -> bool:
     if not isinstance(side, str):
         return not isinstance(side, Handle)
@@ -232,13 +262,15 @@ def _is_list(side: Side) -> bool:
     return (is_file or is_named_so) and not _is_folder(side) and not _index_at(side)
 
 
-def _check_exists(side: Side) -> None:
-    """Refuse a mistyped list before the other side is crawled."""
-    is_path = isinstance(side, str) and side != "-" and "://" not in side
-    if is_path and not os.path.exists(str(side)):  # noqa: PTH110 (it never raises)
+def _check_typed(side: Side) -> None:
+    """Refuse a mistyped side before the other is crawled."""
+    if not _is_url(side):
+        return
+    if _is_list(side) and "://" not in side:
         raise UsageError(
             f"There is no file {side}. Give --against an index, a folder, a URL or a list."
         )
+    urls.from_argument(side)
 
 
 def _site_of(db: Database, name: str, chosen: str | None, likely: str | None) -> int:

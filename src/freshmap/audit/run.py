@@ -3,7 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from freshmap.audit.check import Check
 from freshmap.audit.checks.indexing import blocked_page
 from freshmap.audit.checks.registry import CHECKS, GROUPS
 from freshmap.audit.compare.checks import CHECKS as COMPARISON_CHECKS
+from freshmap.audit.compare.comparison import Comparison
 from freshmap.audit.custom import definition, running
 from freshmap.audit.custom.running import Connect, adapt
 from freshmap.audit.extent import crawl_extent
@@ -102,6 +103,17 @@ def audit(
     fail_on = plan.sources.settings().fail_on
     files = [_file_finder(records[site]) for site in names]
     return Report(store, crawls, list(dict.fromkeys(notes)), fail_on, files)
+
+
+def audit_comparison(comparison: Comparison, plan: Plan, now: float) -> Report:
+    """Run the checks of a comparison in place of the plan's, under its rules and baseline."""
+    new, checks = comparison.new, [check.on(comparison) for check in COMPARISON_CHECKS]
+    assert new.db, "Only the old version can be a list."
+    plan = replace(plan, checks=checks, rank_of=comparison.rank_of)
+    report = audit(new.db, [new.site], plan, now, comparison.notes)
+    report.against, report.redirects = comparison.old.root, tuple(comparison.redirects())
+    report.crawls = (comparison.extent(report.crawls[0]),)
+    return report
 
 
 class _SiteAuditor:

@@ -61,6 +61,7 @@ ROWS = [
     ({"/a": page("A", SECTION, NOINDEX)}, "lost-indexing", "It is now marked noindex."),
     ({"/a": page("A", SECTION, canonical("/b"))}, "lost-indexing", "/b as canonical"),
     ({"/a": page("A", SECTION, canonical("/a/"))}, None, ""),
+    ({"/a": page("A", SECTION, canonical("/z")), "/z": A}, None, ""),
     ({"/robots.txt": ban("/a")}, "lost-indexing", "Disallow: /a"),
     ({"/a": page("A", SECTION, title="")}, "lost-title", 'It was "A".'),
     ({"/a": page("A", SECTION, text=prose("A", 100))}, "lost-text", "now has 10"),
@@ -99,6 +100,13 @@ def test_a_sibling_with_the_same_boilerplate_is_no_successor(serve):
     report = freshmap.open().audit(drop("a", "c", "d").url, against=drop("a", "b", "c").url)
     assert found(report) == [("lost-page", "/b")]
     assert "Nothing in the new version is like it." in next(iter(report)).message
+
+
+@pytest.mark.parametrize(("status", "expected"), [(301, [("lost-page", "/r")]), (302, [])])
+def test_an_old_redirect_must_stay_if_it_was_permanent(serve, status, expected):
+    old = serve({"/": home("/a", "/r"), "/a": A, "/r": redirect("/a", status)})
+    new = serve({"/": home("/a"), "/a": A})
+    assert found(freshmap.open().audit(new.url, against=old.url)) == expected
 
 
 def test_findings_follow_the_old_rank(serve):

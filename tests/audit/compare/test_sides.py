@@ -2,7 +2,9 @@
 
 import gzip
 import json
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -47,6 +49,27 @@ def test_hosts_and_base_paths_may_differ(serve, kinds, old_base, new_base):
     assert lost(report) == [("lost-page", "a.html")]
     assert [x.new.rpartition("/")[2] for x in report.redirects] == ["z.html"]
     assert not Path("freshmap.db").exists()
+
+
+@pytest.mark.parametrize(("built_for", "base"), [("", "/docs/"), ("/docs/", "/docs/"), ("/", "/")])
+def test_a_folder_takes_the_old_base_path_if_it_was_built_for_that(serve, built_for, base):
+    start = page("Home", links(f"{built_for}z.html", f"{built_for}b.html"), nav="")
+    old = serve(under("/docs/", OLD)).origin + "/docs/"
+    report = freshmap.open().audit(folder("new", NEW | {"": start}), against=old)
+    assert lost(report) == [("lost-page", "a.html")]
+    assert [urlsplit(x.new).path for x in report.redirects] == [f"{base}z.html"]
+
+
+def test_a_migration_that_the_new_index_holds_back_as_an_incident_is_seen(serve):
+    pages = {f"/{n}": page(f"Page {n}") for n in range(12)}
+    site, old, new = serve({"/": links(*pages), **pages}), *map(freshmap.open, ("a.db", "b.db"))
+    old.crawl(site.url)
+    new.crawl(site.url)
+    site.pages = {"/": links(*pages)}
+    with suppress(freshmap.CrawlError):
+        new.crawl()
+    assert new.status().broken < len(pages)
+    assert new.audit(against=old).totals() == [("error", "lost-page", len(pages))]
 
 
 def test_a_section_that_moved_on_its_own_host_is_lost(serve):
@@ -149,9 +172,13 @@ def test_the_old_version_may_be_a_list(serve):
         assert report.redirects == (freshmap.Redirect(old[-1], f"{new.url}b.html", 0.9),)
 
 
-def test_credentials_go_to_the_new_version_alone(serve):
-    old, new = serve(under("/", OLD)), serve(under("/", NEW))
-    freshmap.open().audit(new.url, against=old.url, user="me:secret", header="X-Key: hidden")
+@pytest.mark.parametrize("is_an_index", [False, True])
+def test_credentials_go_to_the_new_version_alone(serve, is_an_index):
+    old, new, index = serve(under("/", OLD)), serve(under("/", NEW)), freshmap.open()
+    credentials = {"user": "me:secret", "header": "X-Key: hidden"}
+    if is_an_index:
+        index.crawl(new.url, **credentials)
+    index.audit(index.path if is_an_index else new.url, against=old.url, **credentials)
     assert {(x.headers["Authorization"], x.headers["X-Key"]) for x in old.log} == {(None, None)}
     assert "/a.html" in new.requested
     assert all(x.headers["Authorization"] and x.headers["X-Key"] for x in new.visits)

@@ -9,16 +9,17 @@ from freshmap.audit.check import Check, Fault
 from freshmap.audit.compare.comparison import Comparison, Fate, Kept, Pair, is_gone
 from freshmap.audit.compare.queries import Answer
 from freshmap.audit.compare.successors import SURE
-from freshmap.audit.compare.versions import stem
+from freshmap.audit.compare.versions import Version, stem
 from freshmap.audit.subject import Subject
 from freshmap.common.formatting import counted
 from freshmap.records import Severity, State, WhyNot
+from freshmap.sitemaps.protocol import Move
 
 Finder = Callable[[Comparison], Iterable[Fault]]
 
-_TEMPORARY = (302, 303, 307)
 _PAGES_OF_A_THEME = 5  # What so many pages share is the theme's: an id, or a title.
 _FEWEST_WORDS = 50
+_WORDS_OF_A_NOTICE = 20  # Such as "Redirected from".
 _WORDS_WORTH_READING = 0.75  # Of its stored count, which may take in some of the template.
 _MANY_INLINKS, _SHARE_OF_INLINKS = 10, 0.2
 
@@ -81,6 +82,7 @@ def _lost_page(comparison: Comparison) -> Iterator[Fault]:
             message = f"{via} fails: {end.problem}."
         else:
             message = f"{via} answers with {'an error' if end.is_not_found else 'the start'} page."
+        message += " It was noindex." * (pair.page.why_not == WhyNot.NOINDEX)
         message += _advice(comparison, pair) if is_gone(pair) else ""
         yield Fault(pair.url, message, cause=pair.url, status=end.status if end else None)
 
@@ -110,8 +112,20 @@ def _newly_hidden(comparison: Comparison) -> Iterator[tuple[Kept, str]]:
     is_misnamed = is_live and new.published not in (None, old.published, old.root)
     for pages in comparison.kept:
         why = pages.new.why_not if is_misnamed else new.why_not(pages.new)
-        if why and not old.why_not(pages.old):
+        if why and not old.why_not(pages.old) and not _has_moved_by_canonical(new, pages.new):
             yield pages, why
+
+
+def _has_moved_by_canonical(new: Version, page: Answer) -> bool:
+    """Tell whether a page's canonical is itself under another name, as when a wiki moves it."""
+    if page.why_not != WhyNot.CANONICAL or not page.canonical:
+        return False
+    other = new.follow(Move(new.published or new.root, new.root)(page.canonical)).end
+    if other is None or other.url == page.url or new.why_not(other):
+        return False
+    is_named_alike = bool(page.h1) and (page.title, page.h1) == (other.title, other.h1)
+    is_as_long = abs((page.words or 0) - (other.words or 0)) <= _WORDS_OF_A_NOTICE
+    return page.fingerprint == other.fingerprint or (is_named_alike and is_as_long)
 
 
 def _staging_ban(comparison: Comparison) -> str | None:
@@ -191,7 +205,7 @@ def _moved(comparison: Comparison) -> Iterator[Pair]:
 )
 def _temporary_redirect(comparison: Comparison) -> Iterator[Fault]:
     for pair in _moved(comparison):
-        if hop := next((x for x in pair.route.hops if x.status in _TEMPORARY), None):
+        if hop := pair.route.temporary_hop:
             message = f"It redirects with the status {hop.status}: {pair.route}"
             yield Fault(pair.url, message, status=hop.status)
 

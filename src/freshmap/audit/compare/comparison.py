@@ -157,7 +157,9 @@ class Comparison:
         """Each old URL that led to a page or a document, with that page, by falling rank."""
         old, homes = self.old, [Move(self.old.published or self.old.root, self.old.root)]
         fetched = (x.url for x in old.answers.values() if x.state != State.SKIPPED)
-        ends = ((url, old.follow(url, homes).end) for url in fetched)
+        # A temporary redirect, such as to a random page, promised nothing.
+        routes = ((url, old.follow(url, homes)) for url in fetched)
+        ends = ((url, route.end) for url, route in routes if not route.temporary_hop)
         found = [(url, page) for url, page in ends if page and self._is_worth_keeping(page)]
         # The spellings of one page are one page, which has the highest of their ranks.
         best: dict[object, Answer] = {}
@@ -210,6 +212,8 @@ class Comparison:
                 return Fate.ELSEWHERE
             is_unmet = not self._has_asked and route.url not in self.new.answers
             return Fate.LOST if is_unmet and self.new.would_have_met(route.url) else Fate.UNKNOWN
+        if end.state == State.BLOCKED and not end.why_not:  # To freshmap alone.
+            return Fate.UNKNOWN
         is_dead = end.state == State.BROKEN or end.is_not_found
         return Fate.LOST if is_dead or self._is_fallback(page, route) else Fate.KEPT
 
@@ -257,6 +261,8 @@ class Comparison:
         note(f"Compared {counted(len(pairs), 'old URL')}{where}.")
         if self._is_old_partial:
             note("The crawl of the old version is partial, so it may have had more pages.")
+        if self.new.is_held and not self._has_asked:
+            note("The new version's index holds back an incident, so its pages may be out of date.")
         for fate, what in (
             (Fate.UNKNOWN, "that were not fetched in the new version, and may be lost"),
             (Fate.ELSEWHERE, "that redirect out of the site, and were not followed"),

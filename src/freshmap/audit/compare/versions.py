@@ -11,7 +11,7 @@ from freshmap import urls
 from freshmap.audit.compare import queries
 from freshmap.audit.compare.queries import Answer
 from freshmap.audit.queries import coverage
-from freshmap.index import sites
+from freshmap.index import incidents, sites
 from freshmap.index.engine.database import Database
 from freshmap.index.sites import SiteRecord
 from freshmap.models import MAX_REDIRECTS
@@ -20,6 +20,7 @@ from freshmap.settings import Sources, url_test
 from freshmap.sitemaps.protocol import Move
 from freshmap.sitemaps.write.queries import is_canonical
 
+_TEMPORARY = (302, 303, 307)
 _ENDING = re.compile(r"(?:\.(?:s?html?|php|aspx?)|/)\Z")
 
 
@@ -37,6 +38,10 @@ class Route(NamedTuple):
     end: Answer | None
     is_loop: bool = False
 
+    @property
+    def temporary_hop(self) -> Answer | None:
+        return next((hop for hop in self.hops if hop.status in _TEMPORARY), None)
+
     def __str__(self) -> str:
         return " -> ".join([*(hop.url for hop in self.hops), self.url])
 
@@ -49,11 +54,16 @@ class Version:
         self.settings = Sources({}).settings(record.memory)
         self.answers = {answer.url: answer for answer in answers}
         self.db: Database | None = None
-        self.site = 0
+        self.site, self.is_held = 0, False
 
     @classmethod
     def of_site(cls, db: Database, site: int) -> Self:
-        version = cls(sites.load(db)[site], queries.answers(db, site))
+        answers = queries.answers(db, site)
+        # A migration can look like an outage, and its answers are then held back.
+        if is_held := bool(incidents.held(db, [site])):
+            answers = (answer._replace(is_queued=True) for answer in answers)
+        version = cls(sites.load(db)[site], answers)
+        version.is_held = is_held
         version.db, version.site = db, site
         return version
 
