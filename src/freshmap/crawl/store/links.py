@@ -1,8 +1,9 @@
 """Writing the link table, which is the bulk of an index."""
 
-from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from itertools import count, filterfalse
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from itertools import compress, count, islice
+from operator import eq, mul, not_
 
 from freshmap.index import counters
 from freshmap.index.engine.database import Database
@@ -20,9 +21,8 @@ class LinkWriter:
         self, db: Database, known_ids: Mapping[str, int], id_of: Callable[[str, int, int], int]
     ) -> None:
         self._db, self._known_ids, self._id_of = db, known_ids, id_of
-        self._label_ids: dict[Label, int] = {}
-        self._labels: list[Label] = []
-        self._first_label = 0
+        self._label_ids: defaultdict[Label, int] = defaultdict()  # A new label takes the next id.
+        self._stored_labels = 0  # How many of those are in the table.
         self._links: list[int | None] = []
 
     def replace(self, source: int, depth: int, links: Links) -> bool:
@@ -36,41 +36,34 @@ class LinkWriter:
     def add(self, source: int, depth: int, links: Links) -> None:
         """Work column by column, so that the loops over every link run in C."""
         size, roles, urls = len(links.labels), links.roles, links.targets
-        edges = [0] * size
-        ids: dict[str | None, int] = {}
-        known = self._known_ids.get
-        for first in _firsts(zip(urls, roles, links.in_content, strict=True)):
-            edges[first] = roles[first]
-            if url := urls[first]:
-                ids[url] = known(url) or self._id_of(url, roles[first], depth + 1)
+        targets = list(map(self._known_ids.get, urls))  # type: ignore[arg-type]
+        for nth in compress(count(), map(not_, targets)) if None in targets else ():
+            if url := urls[nth]:
+                targets[nth] = self._id_of(url, roles[nth], depth + 1)
+        if not self._links:  # Another worker may have added labels since the last commit.
+            first = self._db.value("SELECT coalesce(max(id), 0) + 1 FROM label")
+            self._label_ids.default_factory = count(first).__next__
+        is_first = _are_first(zip(targets, roles, links.in_content, strict=True))
         rows: list[int | None] = [source] * (_WIDTH * size)
         rows[1::_WIDTH] = links.places
-        rows[2::_WIDTH] = map(ids.get, urls)
-        rows[3::_WIDTH] = self._ids_of(links.labels)
+        rows[2::_WIDTH] = targets
+        rows[3::_WIDTH] = map(self._label_ids.__getitem__, links.labels)
         rows[4::_WIDTH] = links.lines
         rows[5::_WIDTH] = links.in_content
-        rows[6::_WIDTH] = edges
+        rows[6::_WIDTH] = map(mul, roles, is_first)
         self._links += rows
 
     def flush(self) -> None:
-        labels: list[object] = [None] * (5 * len(self._labels))
-        labels[::5] = range(self._first_label, self._first_label + len(self._labels))
-        for place, column in enumerate(zip(*self._labels, strict=True), 1):
-            labels[place::5] = column
-        self._db.insert_flat("label (id, kind, rel, href, text)", 5, labels)
+        labels: list[object] = []
+        for label, label_id in islice(self._label_ids.items(), self._stored_labels, None):
+            labels += label
+            labels.append(label_id)
+        self._db.insert_flat("label (kind, rel, href, text, id)", 5, labels)
         self._db.insert_flat(f"link ({_COLUMNS})", _WIDTH, self._links)
-        self._labels, self._links = [], []
+        self._links = []
         if len(self._label_ids) > _LABELS_CACHED:
             self._label_ids.clear()
-
-    def _ids_of(self, labels: Sequence[Label]) -> Iterable[int]:
-        known = self._label_ids
-        new = dict.fromkeys(filterfalse(known.__contains__, labels))
-        if new and not self._labels:
-            self._first_label = self._db.value("SELECT coalesce(max(id), 0) + 1 FROM label")
-        known.update(zip(new, count(self._first_label + len(self._labels))))
-        self._labels += new
-        return map(known.__getitem__, labels)
+        self._stored_labels = len(self._label_ids)
 
     def _are_stored(self, source: int, links: Links) -> bool:
         stored = self._db.rows(
@@ -87,11 +80,10 @@ class LinkWriter:
         )
 
 
-def _firsts(keys: Iterable[Hashable]) -> Iterable[int]:
-    """Return where each distinct key first occurs."""
+def _are_first(keys: Iterable[Hashable]) -> Iterator[bool]:
+    """Tell of each key whether this is where it first occurs."""
     firsts: dict[Hashable, int] = {}
-    deque(map(firsts.setdefault, keys, count()), maxlen=0)
-    return firsts.values()
+    return map(eq, map(firsts.setdefault, keys, count()), count())
 
 
 def drop_links(db: Database, source: int) -> None:
