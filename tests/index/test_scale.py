@@ -5,7 +5,7 @@ import random
 import pytest
 
 from freshmap.crawl.store import graph as survey
-from freshmap.crawl.store.catalog import Catalog
+from freshmap.crawl.store.catalog import Catalog, Rules
 from freshmap.index import sites
 from freshmap.index.engine import connect
 from freshmap.inspection import queries as surroundings
@@ -64,9 +64,9 @@ def test_under_the_same_rules_only_what_moved_is_judged_again(db, clock):
     judged = []
     catalog = Catalog(db, lambda url, *_: judged.append(url) or Admission(None, "no"), clock)
 
-    def judged_under(rules):
+    def judged_under(digest, older_urls=2):
         judged.clear()
-        catalog.readmit(rules)
+        catalog.readmit(Rules(digest, older_urls))
         return judged
 
     with db.transaction():
@@ -78,8 +78,9 @@ def test_under_the_same_rules_only_what_moved_is_judged_again(db, clock):
             db.execute(f"UPDATE url SET {column} = {column} + 1 WHERE url = 'b'")
             assert judged_under(7) == ["b"]
         assert judged_under(7) == []
-        for rules in (8, None, None, 8):
+        for rules in (8, 7):
             assert judged_under(rules) == ["a", "b"]
+        assert judged_under(9, older_urls=1) == ["a"]
 
 
 def add_sites(db, numbers):

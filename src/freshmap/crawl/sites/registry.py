@@ -4,6 +4,7 @@ A new site's scope is not known until its start URL answers, since `/docs` may t
 `/docs/`. Until it has landed, a site admits only its start URL and where that redirects.
 """
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from xxhash import xxh3_64_intdigest
 from freshmap import urls
 from freshmap.crawl.controls import Assignment
 from freshmap.crawl.sites.scope import Scopes, Site, landing_folder
+from freshmap.crawl.store.catalog import Rules, last_url_id
 from freshmap.crawl.store.visits import Visit
 from freshmap.fetch.auth.credentials import Credentials
 from freshmap.index import frontier, incidents, sites
@@ -68,8 +70,7 @@ class SiteRegistry:
         return Assignment(sites, starts, self.only_listed, self.credentials, self.renders)
 
     @property
-    def rules(self) -> int:
-        """A digest of all that `admit` depends on."""
+    def rules(self) -> Rules:
         known = [
             (x.id, x.record.starts, x.record.phase, x.record.is_list, x.prefixes, x.settings)
             for x in self.sites.values()
@@ -77,7 +78,7 @@ class SiteRegistry:
         year = time.gmtime(self._clock()).tm_year
         signed_in = [x.id for x in self.sites.values() if x.record.needs_credentials]
         rules = VERSION, year, self.starts, known, signed_in, self.outside.settings.allow_actions
-        return xxh3_64_intdigest(repr(rules).encode()) >> 1
+        return Rules(xxh3_64_intdigest(repr(rules).encode()) >> 1, self._older_urls)
 
     def site_of(self, url: str) -> Site | None:
         return self.scopes.site_of(url)
@@ -215,6 +216,8 @@ class SiteRegistry:
 
     def reindex(self) -> None:
         self._known_scopes = self._queue_filter = None
+        # Other workers may be adding URLs by other rules.
+        self._older_urls = sys.maxsize if self._db.is_shared else last_url_id(self._db)
 
     @property
     def scopes(self) -> Scopes:

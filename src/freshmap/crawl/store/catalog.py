@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from freshmap import urls
 from freshmap.crawl.store.links import drop_page
@@ -25,6 +26,17 @@ _COLUMNS = (
 )
 _PAGE = Role.PAGE.value
 _WAY = "(depth * 256 + hops) * 8 + role"
+
+
+class Rules(NamedTuple):
+    """Which rules of admission are in force."""
+
+    digest: int  # Of all that admission depends on.
+    older_urls: int  # The last id when they came into force. They judged every URL after it.
+
+
+def last_url_id(db: Database) -> int:
+    return int(db.value("SELECT coalesce(max(id), 0) FROM url"))
 
 
 class Catalog:
@@ -63,7 +75,7 @@ class Catalog:
             marks = ",".join("?" * len(some))
             self.ids.update(self._db.rows(f"SELECT url, id FROM url WHERE url IN ({marks})", some))
         self._absent = {url for url in unknown if len(url) <= self._db.longest_url}
-        self._new_rows, self._last_id = [], self._db.value("SELECT coalesce(max(id), 0) FROM url")
+        self._new_rows, self._last_id = [], last_url_id(self._db)
         try:
             yield
             self._db.insert_flat(f"url ({_COLUMNS})", _COLUMNS.count(",") + 1, self._new_rows)
@@ -110,19 +122,19 @@ class Catalog:
             f"UPDATE url SET is_pinned = TRUE, role = {Role.PAGE}{start} WHERE id = ?", (url_id,)
         )
 
-    def readmit(self, rules: int | None = None) -> None:
+    def readmit(self, rules: Rules) -> None:
         """Bring every URL into line with today's scopes, settings and depths.
 
-        `rules` is a digest of all that admission depends on. While it stays the same, a URL is
-        looked at again only if its role, depth or hops differ from `judged_as`.
+        A URL that these rules have judged is looked at again only if its role, depth or hops
+        differ from `judged_as`, or a sitemap may vouch for it.
         """
-        is_same = rules and rules == counters.read(self._db, counters.JUDGED_BY)
+        is_same = rules.digest == counters.read(self._db, counters.JUDGED_BY)
         moved, last = f"judged_as != {_WAY}", 0
-        in_doubt = f"({moved} OR refused AND {IS_LISTED})"
+        in_doubt = f"(id <= ? OR {moved} OR refused AND {IS_LISTED})"
         while rows := self._db.rows(
             f"SELECT id, url, role, depth, hops, action, {IS_LISTED}, site, refused, reason"
-            f" FROM url u WHERE id > ? AND {in_doubt if is_same else 'TRUE'} ORDER BY id LIMIT ?",
-            (last, _BATCH),
+            f" FROM url u WHERE id > ? AND {in_doubt} ORDER BY id LIMIT ?",
+            (last, 0 if is_same else rules.older_urls, _BATCH),
         ):
             for last, url, role, depth, hops, action, is_listed, site, refused, reason in rows:
                 admission = self._admit(url, Provenance(role, depth, hops, action, is_listed))
@@ -140,7 +152,7 @@ class Catalog:
                     "UPDATE site SET dirty = TRUE WHERE id IN (?, ?)", (site, admission.site)
                 )
         self._db.execute(f"UPDATE url SET judged_as = {_WAY} WHERE {moved}")
-        counters.write(self._db, counters.JUDGED_BY, rules or 0)
+        counters.write(self._db, counters.JUDGED_BY, rules.digest)
 
     def _apply(self, url_id: int, url: str, admission: Admission, role: int, depth: int) -> None:
         drop_page(self._db, url_id)
