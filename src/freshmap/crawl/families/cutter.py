@@ -60,7 +60,7 @@ class FamilyCutter:
         if "?" in queued.url:
             doubtful, enough = families[-1:], ENOUGH_FOR_A_QUERY
         else:  # Most folders are real. Those that may hold several filters are watched at once.
-            doubtful = [x for x in families if x in evidence.junk or x.endswith(("*/*", "…"))]
+            doubtful = tuple(x for x in families if x in evidence.junk or x.endswith(("*/*", "…")))
             enough = ENOUGH_FOR_A_PATH
         for family in (x for x in doubtful if x not in evidence.fertile):
             self._unjudged[family] += 1

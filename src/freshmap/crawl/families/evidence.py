@@ -7,8 +7,9 @@ known filters), and none real.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple
 
 from freshmap import urls
@@ -24,7 +25,6 @@ _VIEW_NAME = re.compile(r"action|act|do|op|cmd|task|view|mode|format|type|output
 # What joins several filters in one value, as in ?f=red,small, or in one segment of the path.
 _IN_A_VALUE = re.compile(r"[,|;~/]|%2C|%7C|%3B|%2F")
 _IN_A_SEGMENT = re.compile(r"[,|;~+_]|%2C|%7C")
-_ENDING = re.compile(r"(?:/|\.html?)?\Z")
 _MOST_FOLDERS_OF_FILTERS = 10
 _MANY_FILTERS = 3
 _DATA_TYPE = re.compile(r"[/+](?:xml|json)$")
@@ -68,21 +68,26 @@ def filters(url: str) -> list[tuple[str, str]]:
     return [(name, x) for name, value in parameters(url) for x in _IN_A_VALUE.split(value)]
 
 
-def _taken_apart(url: str) -> Iterator[list[str]]:
-    """Yield each way to read a URL as several filters, as the URLs that have one of them each."""
+def _taken_apart(url: str, known: Container[str]) -> Iterator[set[str]]:
+    """Yield ways to read a URL as several filters, as the URLs that have one of them each.
+
+    A way is passed over if its last URL is not `known`, which is so of nearly all.
+    """
     path, _, query = url.partition("?")
     if query:
-        yield [f"{path}?{name}={value}" for name, value in filters(url)]
+        yield {f"{path}?{name}={value}" for name, value in filters(url)}
         return
-    stem = _ENDING.sub("", path, count=1)
-    ending, segments = path[len(stem) :], stem.split("/")
+    ending = next(filter(path.endswith, ("/", ".html", ".htm", "")))
+    segments = path.removesuffix(ending).split("/")
     for count in range(1, min(len(segments) - 3, _MOST_FOLDERS_OF_FILTERS) + 1):
         terms = segments[-count:] if count > 1 else _IN_A_SEGMENT.split(segments[-1])
         folder = "/".join(segments[:-count])
-        if not any(map(str.isdecimal, terms)):  # Chapter 2 of book 1 is not books 1 and 2.
-            yield [f"{folder}/{term}{ending}" for term in terms]
-        if count % 2 == 0:  # As in /color/red/size/small.
-            yield [f"{folder}/{terms[n]}/{terms[n + 1]}{ending}" for n in range(0, count, 2)]
+        # Chapter 2 of book 1 is not books 1 and 2.
+        if f"{folder}/{terms[-1]}{ending}" in known and not any(map(str.isdecimal, terms)):
+            yield {f"{folder}/{term}{ending}" for term in terms}
+        # As in /color/red/size/small.
+        if count % 2 == 0 and f"{folder}/{terms[-2]}/{terms[-1]}{ending}" in known:
+            yield {f"{folder}/{terms[n]}/{terms[n + 1]}{ending}" for n in range(0, count, 2)}
 
 
 def _more(text: str, joint: re.Pattern[str]) -> str:
@@ -98,7 +103,8 @@ def signature(url: str) -> str:
     return f"{_NUMBER.sub('N', url.partition('?')[0])}?{'&'.join(names)}"
 
 
-def families_of(url: str) -> list[str]:
+@lru_cache(maxsize=1024)  # It is asked before a fetch, and again once the page is stored.
+def families_of(url: str) -> tuple[str, ...]:
     """Return a URL's families as patterns, the narrowest first.
 
     One filter, two, and more are families apart, since shops often have only the first indexed.
@@ -114,13 +120,13 @@ def families_of(url: str) -> list[str]:
         spaced = [f"{parent}{found[0]}*"] if (found := _NAMESPACE.match(name)) else []
         joined = [f"{parent}*{more}"] if (more := _more(name, _IN_A_SEGMENT)) else []
         named = spaced or joined
-        return [*named, f"{parent}*", *above, f"{origin}{'/*' * (len(folders) - 1)}/{name}"]
+        return *named, f"{parent}*", *above, f"{origin}{'/*' * (len(folders) - 1)}/{name}"
     pairs = parameters(url)
     others = "&…" * min(len(pairs) - 1, 2)
     asked = [f"{x}={value}" for x, value in pairs if _VIEW_NAME.fullmatch(x)]
     asked += [f"{x}=*{_more(value, _IN_A_VALUE)}" for x, value in pairs]
     places = [f"{origin}{path}"] if "." in name else [f"{origin}{path}", f"{parent}*"]
-    return list(dict.fromkeys(f"{place}?{x}{others}" for place in places for x in asked))
+    return tuple(dict.fromkeys(f"{place}?{x}{others}" for place in places for x in asked))
 
 
 class Evidence:
@@ -185,7 +191,7 @@ class Evidence:
         has the heading of a listing with several filters.
         """
         url, heading = member.url, (member.title, member.h1)
-        for parts in map(set, _taken_apart(url)):
+        for parts in _taken_apart(url, self._headings):
             if len(parts) > 1 and parts <= self._headings.keys():
                 names = self._lone.get((url.partition("?")[0], *heading), ())
                 is_listing = len(dict(parameters(url))) < 2 or len(names) >= _MANY_FILTERS
