@@ -49,11 +49,16 @@ def read_metas(content: Content) -> list[tuple[str, str]]:
 
 
 def read_facts(
-    content: Content, metas: list[tuple[str, str]], headers: Headers, size: int, agent: str
+    content: Content,
+    targets: Targets,
+    metas: list[tuple[str, str]],
+    headers: Headers,
+    size: int,
+    agent: str,
 ) -> Facts:
     """Read a page of `size` bytes. This takes its tree apart, so it comes last."""
     url, document, _ = content
-    targets, title = Targets(document, url), title_of(document)
+    title = title_of(document)
     heading = document.select_one("h1:not(template *)")
     h1 = None if heading is None else visible_text(heading)
     facts = _signal_facts(url, signals.canonicals(document, url, headers), metas, headers, agent)
@@ -102,4 +107,4 @@ def _signal_facts(
 def _count_words(text: bytes) -> int:
     """Chinese and Japanese have no spaces, and about two characters to a word."""
     kinds = b" " + text.translate(_BYTE_KINDS)
-    return kinds.count(b" x") + kinds.count(b"h") // 2
+    return kinds.count(b" x") + (kinds.count(b"h") // 2 if b"h" in kinds else 0)

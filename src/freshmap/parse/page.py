@@ -47,7 +47,7 @@ def parse_page(
         nofollow = any(robots_directives(metas, headers, agent).nofollow for agent in agents)
         targets = Targets(document, url)
         links, actions = find_links(document, targets, regions, settings, nofollow=nofollow)
-        facts = read_facts(content, metas, headers, len(body), settings.judge_as)
+        facts = read_facts(content, targets, metas, headers, len(body), settings.judge_as)
     except Exception as error:  # noqa: BLE001 (one bad page never stops a crawl)
         problem = f"could not be parsed: {error!r}"
         return Parsed(Facts(), problem=problem, method=method_digest(settings, None))

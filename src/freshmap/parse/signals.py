@@ -9,9 +9,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from turbohtml import Document
+from turbohtml import Document, Element
 
 from freshmap import urls
 from freshmap.models import Headers
@@ -25,11 +26,9 @@ _LINK_FIELD = re.compile(r"<([^<>]*)>([^<]*)")
 _CANONICAL_REL = re.compile(r'\brel\s*=\s*(?:"(?:[^"]*\s)?)?canonical(?![\w-])', re.IGNORECASE)
 _OF_ALTERNATES = ("hreflang", "lang", "media", "type")
 _ALTERNATE_PARAMETER = re.compile(rf";\s*(?:{'|'.join(_OF_ALTERNATES)})\s*=", re.IGNORECASE)
+_CANONICAL_LINK = "link[rel~='canonical' i][href]:not(template *)"
 # An image in `noscript` ends the head for our parser, but not for one that runs scripts.
-_CANONICAL_LINK = (
-    ":is(head, head:has(> noscript:last-child) + body) link[rel~='canonical' i][href]"
-    ":not(template *)"
-)
+_BODY_AS_HEAD = "head:has(> noscript:last-child) + body"
 _REFRESH = re.compile(
     r"""\s*(\d+)[\d.]*(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.IGNORECASE
 )
@@ -50,15 +49,22 @@ class Directives(NamedTuple):
 
 def robots_directives(metas: Iterable[tuple[str, str]], headers: Headers, agent: str) -> Directives:
     """Return what a page asks of an agent. `metas` are names in lower case, and their content."""
-    # Google's other crawlers, such as Googlebot-News, also obey what is said to Googlebot.
-    name = agent.partition("/")[0].lower()
-    names = {"robots", "*", name}
-    if name.startswith(("googlebot-", "google-inspectiontool")):
-        names.add("googlebot")
+    names = _names_of(agent)
     values = [content for name, content in metas if name in names]
     values += [value for name, value in headers if name == "x-robots-tag"]
-    if not values:
-        return Directives(False, False, None)
+    return _read_directives(tuple(values), names)
+
+
+@lru_cache(maxsize=16)
+def _names_of(agent: str) -> frozenset[str]:
+    """Google's other crawlers, such as Googlebot-News, also obey what is said to Googlebot."""
+    name = agent.partition("/")[0].lower()
+    obeys_googlebot = name.startswith(("googlebot-", "google-inspectiontool"))
+    return frozenset({"robots", "*", name, "googlebot" if obeys_googlebot else name})
+
+
+@lru_cache(maxsize=64)  # Most pages of a site say the same.
+def _read_directives(values: tuple[str, ...], names: frozenset[str]) -> Directives:
     found = {directive for value in values for directive in _directives(value.lower(), names)}
     dates = [iso_date(x.upper()) or http_date(x) for x in found if x[:1].isdigit() or " " in x]
     return Directives(
@@ -68,7 +74,7 @@ def robots_directives(metas: Iterable[tuple[str, str]], headers: Headers, agent:
     )
 
 
-def _directives(value: str, names: set[str]) -> Iterator[str]:
+def _directives(value: str, names: frozenset[str]) -> Iterator[str]:
     """Yield the plain directives for these agents, and any date of expiry.
 
     `agent:` addresses all that follow it.
@@ -89,13 +95,17 @@ def canonicals(document: Document | None, url: str, headers: Headers) -> list[st
     found = []
     if document is not None and (links := document.select(_CANONICAL_LINK)):
         targets = Targets(document, url)
-        plain = (x for x in links if not any(map(x.attr, _OF_ALTERNATES)))
+        plain = (x for x in links if _is_in_head(x) and not any(map(x.attr, _OF_ALTERNATES)))
         found = [targets.of(as_stored(link.attr("href") or "")) for link in plain]
     for name, value in headers:
         for address, parameters in _LINK_FIELD.findall(value) if name == "link" else ():
             if _CANONICAL_REL.search(parameters) and not _ALTERNATE_PARAMETER.search(parameters):
                 found.append(urls.resolve(address, url))
     return list(dict.fromkeys(found))
+
+
+def _is_in_head(link: Element) -> bool:
+    return link.closest("head") is not None or link.closest(_BODY_AS_HEAD) is not None
 
 
 def names_another(url: str, canonical: str | None) -> bool:

@@ -5,6 +5,7 @@ point to an action: an id, a script or a query. A signed-in crawl can do harm, s
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
@@ -74,8 +75,9 @@ class Address(NamedTuple):
     ends_in_slash: bool
     parameters: list[tuple[str, str]]  # All but those that hold a search or a campaign's name.
 
-    @classmethod
-    def of(cls, url: str) -> "Address":
+    @staticmethod
+    @lru_cache(maxsize=16)  # Several rules ask about one URL in a row.
+    def of(url: str) -> "Address":
         address, _, query = url.partition("?")
         path = urls.path_and_query(address)
         segments = [unquote(x.partition(";")[0]) for x in path.strip("/").split("/")]
@@ -83,7 +85,7 @@ class Address(NamedTuple):
         if named := _EXTENSION.fullmatch(segments[-1]):
             segments[-1], extension = named[1], named[2].lower()
         folders = address.lower().rstrip("/").rpartition("/")[0] + "/"
-        return cls(folders, segments, extension, path.endswith("/"), _parameters(query))
+        return Address(folders, segments, extension, path.endswith("/"), _parameters(query))
 
     @property
     def is_script(self) -> bool:

@@ -6,7 +6,7 @@ Phrases are compared without case, accents or separators, so `add-to-cart`, `add
 
 import re
 from enum import IntEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 from unicodedata import combining, normalize
 
@@ -137,7 +137,6 @@ _VERBS = {
 _NOUN_KEYS = _phrases(_BESIDE)
 _NOUNS = "|".join(_NOUN_KEYS)
 _VERB_PHRASE = _pattern({key: verb.word for key, verb in _VERBS.items()}, _NOUNS)
-_SIGN_IN_PHRASE = _pattern(_phrases(_SIGN_IN), f"{_NOUNS}|wp")
 
 
 @lru_cache(maxsize=16_384)
@@ -163,4 +162,9 @@ def is_noun(word: str) -> bool:
 
 def says_sign_in(phrase: str) -> bool:
     is_short = len(phrase) <= _LONGEST_PHRASE
-    return is_short and _SIGN_IN_PHRASE.fullmatch("".join(words(phrase))) is not None
+    return is_short and _sign_in_phrase().fullmatch("".join(words(phrase))) is not None
+
+
+@cache  # Compiled on first use, as few crawls meet a sign-in.
+def _sign_in_phrase() -> re.Pattern[str]:
+    return _pattern(_phrases(_SIGN_IN), f"{_NOUNS}|wp")

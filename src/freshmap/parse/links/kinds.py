@@ -77,28 +77,32 @@ _SRCSET_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|[^,]*)")
 
 
 def addresses(element: Element) -> Iterator[str]:
-    if element.tag == "input" and (element.attr("type") or "").lower() != "image":
+    tag = element.tag
+    if tag == "input" and (element.attr("type") or "").lower() != "image":
         return
-    if element.tag == "meta" and (element.attr("http-equiv") or "").lower() == "refresh":
+    if tag == "meta" and (element.attr("http-equiv") or "").lower() == "refresh":
         refresh = _REFRESH.match(element.attr("content") or "")
         if refresh and (address := refresh[1] or refresh[2] or refresh[3]):
             yield address
     elif preview_rel(element) and (image := element.attr("content")) and image.strip():
         yield image
-    for name in ADDRESS_ATTRIBUTES[element.tag]:
-        value = element.attr(name)
-        if value and element.tag in ("image", "use") and value.lstrip().startswith("#"):
+    for name in ADDRESS_ATTRIBUTES[tag]:
+        if (value := element.attr(name)) is None:
+            continue
+        if tag in ("image", "use") and value.lstrip().startswith("#"):
             continue  # A shape in the same page.
-        if value and name.endswith("srcset"):
+        if name.endswith("srcset"):
             yield from _SRCSET_CANDIDATE.findall(value.rstrip(", \t\n\r\f"))
-        elif value is not None and (value.strip() or element.tag == "area"):
+        elif value.strip() or tag == "area":
             yield value
 
 
 def preview_rel(element: Element) -> str | None:
     """Return the name of a `meta` that gives a page's preview image. It serves as its `rel`."""
+    if element.tag != "meta":
+        return None
     name = (element.attr("property") or element.attr("name") or "").strip().lower()
-    return name if element.tag == "meta" and name in _PREVIEW_IMAGES else None
+    return name if name in _PREVIEW_IMAGES else None
 
 
 @lru_cache(maxsize=256)

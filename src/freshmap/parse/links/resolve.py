@@ -8,6 +8,7 @@ strings. All others go through the URL parser, which takes fifty times as long.
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import itemgetter
 from urllib.parse import quote
 
 from turbohtml import Document
@@ -25,6 +26,7 @@ _PLAIN = re.compile(
     re.ASCII,
 )
 _WHITESPACE = "".join(map(chr, range(0x21)))
+_SPACES, _LAST_CHARACTER = frozenset(_WHITESPACE), itemgetter(slice(-1, None))
 _PYTHON_CODECS = {"windows-874": "cp874", "x-mac-cyrillic": "mac-cyrillic", "Shift_JIS": "cp932"}
 
 
@@ -66,9 +68,13 @@ class Targets:
     def of_all(self, hrefs: Sequence[str]) -> list[str | None]:
         """Resolve many references. An invalid one gives None."""
         references = [href.partition("#")[0] for href in hrefs]
-        resolved = {reference: self.of(reference) for reference in set(references)}
-        if any(reference[-1] <= " " for reference in resolved if reference):
+        distinct, points = set(references), self._points
+        if not _SPACES.isdisjoint(map(_LAST_CHARACTER, distinct)):
             return list(map(self.of, hrefs))  # A last space counts if a fragment follows it.
+        resolved = {
+            reference: points[point] + tail if point else self._resolve(tail)
+            for reference, (point, tail) in zip(distinct, map(_cut, distinct), strict=True)
+        }
         return list(map(resolved.__getitem__, references))
 
     def _resolve(self, reference: str) -> str | None:
