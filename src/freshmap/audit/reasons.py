@@ -14,8 +14,8 @@ WHY_IT_MATTERS = {
     "mixed-content": "Browsers may refuse to load it, or warn that the page is not secure.",
     "outside-base": "Once the site is published, the link leads out of it, as a rule to an error.",
     "local-link": "It works on its author's computer, and for no visitor.",
-    "broken-anchor": "The page exists, but the section that the link names does not. Visitors land"
-    " at the top of the page, and must search for what they were promised.",
+    "broken-anchor": "Visitors land at the top of the page, and must search for what the link"
+    " promised.",
     "unusable-address": "The image does not show, or the link to write or call does nothing.",
     "empty-link-text": "Screen readers and search engines cannot tell where the link leads.",
     "orphan-page": "Visitors cannot browse to it, and search engines give it little weight.",

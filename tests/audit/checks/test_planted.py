@@ -88,7 +88,7 @@ PLANTED = [
     ("canonical-conflict", with_a(head=canonical("/c")) | {"/robots.txt": robots("/c")}, "/a"),
     ("canonical-conflict", pair({"head": canonical("/b")}, {"head": NOINDEX}), "/a"),
     ("canonical-conflict", pair({"head": canonical("/b")}, {"head": canonical("/")}), "/a"),
-    ("canonical-invalid", pair(*({"head": canonical(f"file:///{x}")} for x in "ab")), "/a"),
+    ("canonical-invalid", pair(*({"head": canonical(f"file:///{x}")} for x in "ab")), "/a /b"),
     (
         "canonical-other-host",
         pair(*({"head": canonical(f"https://example.org/{x}")} for x in "ab")),

@@ -37,7 +37,7 @@ def _scans_by_target(subject: Subject) -> dict[int, Scan]:
 @check(
     "broken-anchor",
     Severity.ERROR,
-    "A link names an anchor that its target lacks",
+    "A link leads to a section that does not exist",
     "Correct the part after the #, or give the element that id.",
 )
 def broken_anchor(subject: Subject) -> Iterator[Fault]:
@@ -53,7 +53,8 @@ def broken_anchor(subject: Subject) -> Iterator[Fault]:
         fragment = written.translate(_BLANKS).rstrip().partition(_TEXT_DIRECTIVE)[0]
         if _lacks(scan, fragment):
             link, page = links.link_at(db, source, place), links.target(db, target)
-            fault = link_fault(link, page.url, f"It has no anchor #{fragment}", page.status)
+            message = f"The page exists, but the section does not: it has no anchor #{fragment}"
+            fault = link_fault(link, page.url, message, page.status)
             # A menu's link to a place in "this page" is one mistake, on however many pages.
             is_shared = link.region == "template" and href.lstrip().startswith("#")
             cause = f"{'' if is_shared else page.url}#{fragment}"

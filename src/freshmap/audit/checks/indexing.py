@@ -142,15 +142,11 @@ def _conflict(subject: Subject, page: Page, target: int | None) -> str | None:
     "Set the site's public URL in its generator, so that canonicals start with https://.",
 )
 def canonical_invalid(subject: Subject) -> Iterator[Fault]:
-    by_scheme = defaultdict(list)
     for page in subject.pages():
         if page.canonical and not urls.is_web(page.canonical):
-            by_scheme[page.canonical.partition(":")[0]].append((len(page.url), page.url, page.id))
-    for scheme, pages in by_scheme.items():
-        if first := page_queries.page(subject.db, min(pages)[-1]):
-            others = f" So are those of {len(pages) - 1:,} more." if len(pages) > 1 else ""
-            message = f"Its canonical, {first.canonical}, is a {scheme}: URL and is ignored."
-            yield _canonical_fault(subject, first, message + others, f"{scheme}:")
+            scheme = page.canonical.partition(":")[0] + ":"
+            message = f"Its canonical, {page.canonical}, is a {scheme} URL and is ignored."
+            yield _canonical_fault(subject, page, message, scheme)._replace(pattern=scheme)
 
 
 @check(
