@@ -52,6 +52,9 @@ def check_use(freshmap: Path) -> None:
     Path("site", "index.html").write_text('<title>Home</title><a href="gone">A link</a>')
     summary = json.loads(run("crawl", "site", "--base-url", "https://a.test/", "--format", "json"))
     assert (summary["ok"], summary["broken"]) == (1, 1), summary
+    for name, start in ("audit.html", b"<!doctype html>"), ("audit.xlsx", b"PK"):
+        run("audit", "--out", name, "--fail-on", "never")
+        assert Path(name).read_bytes().startswith(start), name
     with subprocess.Popen([freshmap, "serve"], stdout=subprocess.PIPE, text=True) as server:
         try:
             url = server.stdout.readline().strip()

@@ -23,6 +23,7 @@ UNIX_SIGNALS = ["SIGALRM", "SIGCHLD", "SIGCONT", "SIGHUP", "SIGKILL", "SIGPIPE",
 HEAVY = [
     *("asyncio", "concurrent", "email", "logging", "multiprocessing", "socket", "subprocess"),
     *("jwt", "numpy", "playwright", "psycopg", "pyarrow", "pycurl", "rapidfuzz", "ray", "rich"),
+    *("jinja2", "xlsxwriter"),
     *("scipy", "shtab", "turbohtml", "freshmap.fetch", "freshmap.parse", "freshmap.sitemaps"),
 ]
 

@@ -61,6 +61,9 @@ def test_advice_loses_its_flags(text, plain):
     [
         ("broken-link", "It fails: timed out (--timeout).", "It fails: timed out."),
         ("canonical-other-host", "All are on X. To check it: freshmap crawl X", "All are on X."),
+        ("broken-link", "It fails: TLS. To trust it, name it with --ca-file", "It fails: TLS."),
+        ("blocked-link", "Its robots.txt bars freshmap from it.", None),
+        ("own-check", "Run make --all (--force).", None),
         ("duplicate-title", 'Its title, "Use --help (--all)", is also that of X', None),
     ],
 )

@@ -14,11 +14,10 @@ from freshmap.records import Finding, Severity
 
 _MANY_FINDINGS = 1000
 
-_FLAG_ASIDE = re.compile(r" \((?:see )?--[a-z-]+\)(?=[.,;]|\Z)")
+_FLAG_ASIDE = re.compile(r" \((?:see )?--[a-z-]+\)")
 _CLAUSE_START = re.compile(r"(?=; |, or |, as )")
 _SENTENCE_END = re.compile(r"(?<=\.) +(?=[A-Z])")
-_COMMAND = re.compile(r"(?<![^\s(`])(?:--[a-z]|freshmap [a-z]|pip install|playwright install)")
-_ENDS_IN_A_COMMAND = ("canonical-other-host",)
+_COMMAND = re.compile(r"(?<![^\s`])(?:--[a-z]|(?:pip|playwright) install)|(?:(?<=: )|`)freshmap ")
 
 
 class Tally(NamedTuple):
@@ -78,9 +77,14 @@ def _priority(number: int, tally: Tally) -> Priority:
 
 def plain_message(finding: Finding) -> str:
     """Return a finding's message without the flags that it names. Crawled text is left alone."""
-    if finding.code in _ENDS_IN_A_COMMAND:
-        return plain_advice(finding.message)
-    return _FLAG_ASIDE.sub("", finding.message)
+    is_our_own = finding.code in WHY_IT_MATTERS and '"' not in finding.message
+    return (is_our_own and plain_advice(finding.message)) or finding.message
+
+
+def plain_notes(notes: Iterable[str]) -> list[str]:
+    """Return what a report's notes say to the site's owner."""
+    about_the_site = (note for note in notes if not note.startswith("Wrote "))
+    return list(dict.fromkeys(filter(None, map(plain_advice, about_the_site))))
 
 
 def plain_advice(text: str) -> str:

@@ -1,11 +1,16 @@
 """The report that an audit returns."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from freshmap.audit.extent import CrawlExtent
 from freshmap.audit.priorities import Priority, prioritize
 from freshmap.audit.queries.findings import AuditFinding, FindingStore
+from freshmap.common.formatting import counted, summary_line
+from freshmap.common.outputs import replacing
 from freshmap.errors import UsageError
+from freshmap.index.engine.database import Location
 from freshmap.records import Problem, Redirect, Severity
 from freshmap.settings.finding_rules import threshold
 
@@ -24,6 +29,7 @@ class Report:
     def __init__(
         self,
         store: FindingStore,
+        index: Location,
         crawls: Sequence[CrawlExtent],
         notes: Sequence[str],
         fail_on: str = "error",
@@ -31,7 +37,31 @@ class Report:
     ) -> None:
         self._store, self.fail_on, self._file_finders = store, fail_on, file_finders
         self.crawls, self.notes, self.counts = tuple(crawls), tuple(notes), store.counts()
-        self.sites = tuple(crawl.site for crawl in crawls)
+        self.sites, self._index = tuple(crawl.site for crawl in crawls), index
+
+    @property
+    def title(self) -> str:
+        first, *others = self.sites
+        sites = f"{first} and {counted(len(others), 'more site')}" if others else first
+        return f"Comparison of {sites} with {self.against}" if self.against else f"Audit of {sites}"
+
+    @property
+    def pages(self) -> int:
+        """How many pages were crawled. In a comparison, how many old URLs were compared."""
+        return sum(crawl.pages for crawl in self.crawls)
+
+    @property
+    def crawl_date(self) -> str:
+        """The day of the last fetch, in words."""
+        last = max((x.crawled_at for x in self.crawls if x.crawled_at), default=None)
+        return f"{last.day} {last:%B %Y}" if last else ""
+
+    @property
+    def verdict(self) -> str:
+        """The findings, summed up in a line. Only a whole crawl is ever called clean."""
+        if self.caveats and not any(self.counts.values()):
+            return "No findings, but the audit is incomplete."
+        return summary_line(self.counts)
 
     @property
     def caveats(self) -> list[str]:
@@ -40,7 +70,7 @@ class Report:
 
     def priorities(self) -> list[Priority]:
         """List what to fix, the most pressing first, in words for the site's owner."""
-        return prioritize(self._store.tallies(), sum(crawl.pages for crawl in self.crawls))
+        return prioritize(self._store.tallies(), self.pages)
 
     def __iter__(self) -> Iterator[AuditFinding]:
         return self._store.findings(None)
@@ -60,6 +90,16 @@ class Report:
     def built_file(self, url: str | None) -> str | None:
         """Return the file that serves a URL, if its site was read from a folder."""
         return next(filter(None, (find(url) for find in self._file_finders)), None)
+
+    def write_xlsx(self, path: str | os.PathLike[str], *, limit: int | None = None) -> None:
+        """Write an Excel workbook: a summary, then a sheet for each kind of finding.
+
+        With `limit`, a sheet lists only so many findings.
+        """
+        from freshmap.audit.workbook import write_workbook
+
+        with replacing(Path(path).expanduser(), self._index) as file:
+            write_workbook(self, file, limit)
 
     def fails(self, on: str | None = None) -> bool:
         """Tell whether any finding is as severe as `on`, which defaults to `fail_on`."""

@@ -102,7 +102,7 @@ def audit(
         notes.append(f"Findings left out as known from the baseline: {plan.baseline.suppressed:,}.")
     fail_on = plan.sources.settings().fail_on
     files = [_file_finder(records[site]) for site in names]
-    return Report(store, crawls, list(dict.fromkeys(notes)), fail_on, files)
+    return Report(store, db.location, crawls, list(dict.fromkeys(notes)), fail_on, files)
 
 
 def audit_comparison(comparison: Comparison, plan: Plan, now: float) -> Report:

@@ -12,6 +12,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def summary_line(counts: dict[str, int]) -> str:
+    parts = [counted(count, severity) for severity, count in counts.items() if count]
+    return f"{', '.join(parts) or 'No problems found'}."
+
+
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

@@ -66,8 +66,9 @@ def _check(path: Path, index: object) -> None:
     with suppress(FileNotFoundError, NotADirectoryError):
         path.lstat()  # It raises for a name that is too long, which `is_dir` may not.
     if isinstance(index, Path):
+        is_linked = path.exists() and index.exists() and path.samefile(index)
         ours = [os.path.realpath(index) + suffix for suffix in _INDEX_SUFFIXES]
-        if os.path.realpath(path) in ours or (path.exists() and path.samefile(index)):
+        if os.path.realpath(path) in ours or is_linked:
             raise UsageError(f"{path} is the index's own file. Give --out another path.")
     if path.is_dir():
         raise UsageError(f"{path} is a folder, where a file must go. Check --out.")

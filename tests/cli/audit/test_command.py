@@ -176,3 +176,36 @@ def test_a_closed_pipe_does_not_change_the_verdict(serve, index, dead, fail_on, 
     command = [sys.executable, "-m", "freshmap", "audit", "--fail-on", fail_on]
     with os.fdopen(writer) as pipe:
         assert subprocess.call(command, stdout=pipe, stderr=pipe) == code
+
+
+def test_a_csv_file_is_marked_as_utf8_for_excel_and_a_pipe_is_not(cli):
+    site = build("site", {"/": page("Home", '<a href="#über">x</a>')})
+    printed = cli("audit", site, "--format", "csv").out
+    result = cli("audit", "--out", "Audit.CSV")
+    assert (result.code, result.out) == (1, "")
+    assert result.err.endswith("Wrote Audit.CSV.\n")
+    assert printed.startswith("code,")
+    assert "#über" in printed
+    assert Path("Audit.CSV").read_text("utf-8") == "\ufeff" + printed
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (("--format", "xlsx"), "Name its file: --out audit.xlsx"),
+        (("--out", "audit.pdf"), "does not tell the report's format"),
+        (("--out", ""), "--out is empty"),
+        (("--out", ".", "--format", "html"), "is a folder"),
+    ],
+)
+def test_a_mistake_in_the_destination_is_told_before_the_crawl(cli, serve, flags, said):
+    site = serve({"/": page("Home")})
+    result = cli("audit", site.url, *flags)
+    assert (result.code, site.log) == (2, [])
+    assert said in result.err
+
+
+def test_a_failed_audit_leaves_the_earlier_report(cli):
+    Path("audit.html").write_text("earlier")
+    assert cli("audit", "--out", "audit.html").code == 2
+    assert [x.read_text() for x in Path().iterdir() if "audit" in x.name] == ["earlier"]

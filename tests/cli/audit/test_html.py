@@ -1,10 +1,12 @@
-from html import escape
+import re
+from html import escape, unescape
 from pathlib import Path
 
 import pytest
 
 from tests.audit.ci_site import page
 from tests.support.chromium import MARKUP, Tab, chromium
+from tests.support.servers import Reply, links
 
 pytestmark = pytest.mark.sqlite
 
@@ -32,7 +34,7 @@ def test_the_report_stands_alone_and_shows_crawled_text_as_text(cli, serve):
         tab = Tab(browser, viewport={"width": 360, "height": 700})
         tab.page.goto(file.as_uri())
         text = tab.page.inner_text("main")
-        for expected in (f"{site.url}gone", "line\xa03", f"{MARKUP} é", "<b>Odd</b>", "alert(3)"):
+        for expected in ("/gone", "line\xa03", f"{MARKUP} é", "<b>Odd</b>", "alert(3)"):
             assert expected in text
         assert tab.page.locator("script, img").count() == 0
         assert tab.link_schemes() == {"file:", "http:"}
@@ -73,7 +75,7 @@ def test_a_short_report(cli, serve, flags, causes, said):
 )
 def test_addresses_are_decoded_where_that_is_safe(cli, serve, path, shown):
     site = serve({"/": page("Home", f'<a href="{path}">a</a>')})
-    assert f"<h3>{site.url}{shown}</h3>" in cli("audit", site.url, "--format", "html").out
+    assert f"<h3>/{shown}</h3>" in cli("audit", site.url, "--format", "html").out
 
 
 def test_commands_in_advice_are_set_as_code(cli, serve):
@@ -81,3 +83,34 @@ def test_commands_in_advice_are_set_as_code(cli, serve):
     site = serve({"/": page("Home")})
     out = cli("audit", site.url, "--check", "odd.sql", "--format", "html").out
     assert "Run <code>make &lt;all&gt;</code>." in out
+
+
+def test_the_report_speaks_to_a_client(cli, serve):
+    body = '<a href="a#part">a</a><img alt="" src="//cdn.example/i.png">' + links(*["gone"] * 30)
+    site = serve({"/": page("Twin", body), "/a": page("Twin", links("gone"))})
+    assert cli("audit", site.url, "--large-bytes", 200, "--out", "report.html").code == 1
+    html = Path("report.html").read_text().partition("<main>")[2]
+    text = " ".join(unescape(re.sub("<[^>]*>", " ", html)).split())
+    assert re.match(rf"Site audit {site.url} Crawled on \d+ \w+ \d{{4}} Pages crawled 2 ", text)
+    for expected in (
+        "1. A link is broken error Visitors who follow it reach an error",
+        "Found 31 times on 2 pages:",
+        f"{site.url} 30 times, from line 3",
+        "/a#part The page exists, but the section does not",
+        "“Twin” Found on 2 pages:",
+        "A page's HTML is very large",
+        f"URLs outside {site.url} were not checked",
+    ):
+        assert expected in text
+    assert not re.search("--|freshmap [a-z]", text)
+
+
+@pytest.mark.parametrize(
+    ("start", "said"),
+    [(page("Home", links("a")), "Only part of"), (Reply("Hi", type="text/plain"), "No page of")],
+)
+def test_an_unfinished_crawl_does_not_read_as_a_clean_site(cli, serve, start, said):
+    flags = "--max-pages", 1, "--ignore", "*", "--format", "html"
+    out = cli("audit", serve({"/": start}).url, *flags).out
+    assert f"<b>This report is incomplete.</b> {said}" in out
+    assert "No problems found" not in out

@@ -13,7 +13,7 @@ from urllib.parse import quote, unquote
 from zlib import crc32
 
 from freshmap import __version__
-from freshmap.cli.audit.wording import distinct, file_of, place_of, statement, verdict
+from freshmap.cli.audit.wording import distinct, file_of, place_of, statement
 from freshmap.cli.terminal import inert, say
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def write_github(report: Report, limit: int | None) -> None:
         # The log shows the message alone, so that names the place too.
         lines = filter(None, (statement(finding), place_of(finding), finding.fix))
         print(f"::{finding.severity} {pairs}::{'%0A'.join(map(_github_data, lines))}")
-    say(verdict(report))
+    say(report.verdict)
 
 
 def _github_data(text: str) -> str:

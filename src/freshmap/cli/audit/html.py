@@ -1,17 +1,15 @@
-"""The audit report as one HTML file that runs no script and loads nothing.
+"""The audit report for a client, as one HTML file that runs no script and loads nothing.
 
-Its size is bounded. Every finding is counted, and each check shows its highest-ranked causes.
+Its size is bounded. Every finding is counted, and each priority shows its weightiest causes.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from html import escape
-from itertools import islice
-from typing import TYPE_CHECKING
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 from freshmap import __version__
@@ -20,158 +18,126 @@ from freshmap.cli.terminal import inert
 from freshmap.common.formatting import counted
 
 if TYPE_CHECKING:
-    from freshmap import AuditFinding, Problem, Report
+    from freshmap import AuditFinding, Priority, Problem, Report
 
-_CAUSES_OF_A_CHECK = 25
-_CAUSES_IN_ALL = 300
-_EXAMPLES = 5
-_EXAMPLES_OF_A_SOLE_CAUSE = 25
-_LONGEST_TEXT = 240
+_CAUSES_OF_A_PRIORITY, _CAUSES_IN_ALL = 25, 300
+_PAGES_OF_A_CAUSE, _PAGES_OF_A_SOLE_CAUSE = 5, 15
+_FINDINGS_OF_A_PAGE = 3
 _LONGEST_LINK = 1000
-_TONES = {"error": "red", "warning": "amber", "notice": "blue"}
+# The message of a duplicate only names the other pages, which the report lists anyway.
+_SAME_TEXT = "duplicate-title", "duplicate-description", "duplicate-h1"
+_DUPLICATES = *_SAME_TEXT, "duplicate-content", "near-duplicate"
 
 
-@dataclass
-class _Section:
-    """One check's problems of one severity."""
+class _Page(NamedTuple):
+    """A page with `times` findings of a cause. `details` are what they do not share with others."""
 
-    first: Problem
-    shown: list[Problem] = field(default_factory=list)
-    causes: int = 0
-    findings: int = 0
+    place: str | None
+    times: int
+    line: int | None
+    details: list[str]
+
+
+class _Cause(NamedTuple):
+    """One problem. A `url`, `quote` or `message` that its findings share is shown once."""
+
+    url: str | None
+    quote: str | None
+    message: str | None
+    extent: str
+    pages: list[_Page]
+    more_pages: int
 
 
 def write_html(report: Report, limit: int | None) -> None:
-    for line in _document(report, _sections(report, limit)):
-        # ASCII survives whatever encoding a shell or a mail program assumes.
-        print(line.encode("ascii", "xmlcharrefreplace").decode())
-
-
-def _sections(report: Report, limit: int | None) -> list[_Section]:
-    """A `limit` asks for that many causes, in place of the usual bounds."""
-    room, most = (_CAUSES_IN_ALL, _CAUSES_OF_A_CHECK) if limit is None else (limit, limit)
-    sections: dict[tuple[str, str], _Section] = {}
-    for problem in report.problems():
-        section = sections.setdefault((problem.severity, problem.code), _Section(problem))
-        section.causes += 1
-        section.findings += problem.findings
-        if (room > 0 and len(section.shown) < most) or (limit is None and not section.shown):
-            section.shown.append(problem)
-            room -= 1
-    return list(sections.values())
-
-
-def _document(report: Report, sections: list[_Section]) -> Iterator[str]:
-    yield _head(report)
-    today = datetime.now(UTC)
-    yield f"<main>\n<header><h1>Site audit</h1><p>{', '.join(map(_link, report.sites[:10]))}</p>"
-    if len(report.sites) > 10:
-        yield f"<p>and {counted(len(report.sites) - 10, 'more site')}</p>"
-    yield f'<p class="quiet">{today.day} {today:%B %Y} · freshmap {__version__}</p></header>'
-    yield from _totals(report, sections)
-    if sections:
-        yield from _contents(sections)
-    if report.notes:
-        yield '<section class="card"><h2>What this report leaves out</h2><ul>'
-        yield from (f"<li>{_advice(note)}</li>" for note in report.notes)
-        yield "</ul></section>"
-    for number, section in enumerate(sections, 1):
-        yield from _section(report, section, number)
-    yield "</main>\n</html>"
-
-
-def _head(report: Report) -> str:
     from base64 import b64encode
     from hashlib import sha256
     from importlib.resources import files
 
-    sheets = "web/static/theme.css", "cli/audit/html.css"
-    style = "".join(files("freshmap").joinpath(name).read_text("ascii") for name in sheets)
-    digest = b64encode(sha256(style.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
-    return f"""<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="referrer" content="no-referrer">
-<title>Site audit: {_text(", ".join(report.sites))}</title>
-<style>{style}</style>"""
+    from jinja2 import Environment, StrictUndefined
+
+    from freshmap.audit.priorities import plain_notes
+    from freshmap.urls import origin
+
+    def read(name: str) -> str:
+        return files("freshmap").joinpath(name).read_text("utf-8")
+
+    jinja = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    jinja.filters |= {"counted": counted, "commas": "{:,}".format}
+    jinja.filters |= {"inert": inert, "readable": _readable}
+    jinja.tests["linkable"] = _is_linkable
+    style = read("web/static/theme.css") + read("cli/audit/html.css")
+    page = jinja.from_string(read("cli/audit/html.jinja")).render(
+        report=report,
+        home=origin(report.sites[0]) if len(report.sites) == 1 and not report.against else None,
+        sections=list(_sections(report, limit)),
+        notes=plain_notes(report.notes),
+        style=style,
+        style_hash=b64encode(sha256(style.encode()).digest()).decode(),
+        version=__version__,
+    )
+    # ASCII survives whatever encoding a shell or a mail program assumes.
+    sys.stdout.write(page.encode("ascii", "xmlcharrefreplace").decode() + "\n")
 
 
-def _totals(report: Report, sections: list[_Section]) -> Iterator[str]:
-    if not sections:
-        yield '<section class="card"><h2>No problems found</h2></section>'
-        return
-    yield '<dl class="card figures">'
-    for severity, count in report.counts.items():
-        causes = sum(x.causes for x in sections if x.first.severity == severity)
-        tone = _TONES[severity] if count else "grey"
-        yield f'<div class="{tone}"><dt>{severity.title()}s</dt><dd>{count:,}'
-        yield f"<small>{'from ' + counted(causes, 'cause') if count else 'none'}</small></dd></div>"
-    yield "</dl>"
+def _sections(report: Report, limit: int | None) -> Iterator[tuple[Priority, list[_Cause]]]:
+    """A `limit` asks for that many causes, in place of the usual bounds."""
+    room = _CAUSES_IN_ALL if limit is None else limit
+    for priority in report.priorities():
+        most = max(min(room, _CAUSES_OF_A_PRIORITY), 1) if limit is None else room
+        pages = _PAGES_OF_A_SOLE_CAUSE if priority.causes == 1 else _PAGES_OF_A_CAUSE
+        causes = [_cause(report, x, pages) for x in islice(report.problems(priority), most)]
+        room -= len(causes)
+        yield priority, causes
 
 
-def _contents(sections: list[_Section]) -> Iterator[str]:
-    yield '<section class="card"><h2>What to fix, in order</h2><table>'
-    yield '<tr><th class="tight">Severity<th>Problem<th class="number">Findings'
-    for number, section in enumerate(sections, 1):
-        yield f"<tr><td>{_badge(section.first)}"
-        yield f'<td><a href="#check-{number}">{_text(section.first.title)}</a>'
-        yield f'<td class="number">{section.findings:,}'
-    yield "</table></section>"
+def _cause(report: Report, problem: Problem, most: int) -> _Cause:
+    from freshmap.audit.priorities import plain_message
+
+    shown = list(islice(_by_page(report.findings(problem)), most))
+    sample = [finding for _, found, _ in shown for finding in found]
+    url = problem.cause if (problem.cause or "").partition("#")[0] == sample[0].url else None
+    messages = {plain_message(finding) for finding in sample}
+    if problem.code in _DUPLICATES:
+        url, messages = None, set()
+
+    def details(found: list[AuditFinding]) -> Iterator[str]:
+        for x in found:
+            if x.url and x.source and not url and x.url != x.source_url:
+                yield _readable(x.url)
+            if len(messages) > 1:
+                yield plain_message(x)
+
+    pages = [
+        _Page(place, times, found[0].line, _once(details(found))) for place, found, times in shown
+    ]
+    return _Cause(
+        url,
+        problem.cause if problem.code in _SAME_TEXT else None,
+        min(messages) if len(messages) == 1 else None,
+        extent_of(problem),
+        pages,
+        max(problem.pages - len(pages), 0),
+    )
 
 
-def _section(report: Report, section: _Section, number: int) -> Iterator[str]:
-    first = section.first
-    extent = f"{counted(section.findings, 'finding')} from {counted(section.causes, 'cause')}"
-    yield f'<section class="card" id="check-{number}"><h2>{_badge(first)} {_text(first.title)}</h2>'
-    yield f'<p class="quiet">{extent} · <code>{_text(first.code)}</code></p>'
-    if first.fix:
-        yield f'<p class="fix"><b>How to fix it.</b> {_advice(first.fix)}</p>'
-    examples = _EXAMPLES_OF_A_SOLE_CAUSE if section.causes == 1 else _EXAMPLES
-    for problem in section.shown:
-        yield from _cause(problem, list(islice(report.findings(problem), examples)))
-    if rest := section.causes - len(section.shown):
-        yield f'<p class="rest quiet">Not shown: {counted(rest, "more cause")}.'
-        yield "<code>freshmap audit --format csv</code> lists every finding.</p>"
-    yield "</section>"
+def _by_page(
+    findings: Iterable[AuditFinding],
+) -> Iterator[tuple[str | None, list[AuditFinding], int]]:
+    """Yield each page with its first few findings, and the number of all."""
+    for place, found in groupby(findings, lambda x: x.source or x.url):
+        first = list(islice(found, _FINDINGS_OF_A_PAGE))
+        yield place, first, len(first) + sum(1 for _ in found)  # noqa: B031
 
 
-def _cause(problem: Problem, examples: list[AuditFinding]) -> Iterator[str]:
-    """Render one problem. A URL or message that all its examples share is shown once."""
-    is_one_url = problem.cause is not None and problem.cause == examples[0].url
-    is_one_message = len({finding.message for finding in examples}) == 1
-    extent = extent_of(problem)
-    yield '<div class="cause">'
-    if is_one_url:
-        yield f"<h3>{_text(_readable(problem.cause or ''))}</h3>"
-    if is_one_message:
-        yield f"<p>{_text(examples[0].message)}</p>"
-    yield f"<small>{extent}</small><ul>"
-    for finding in examples:
-        details = [] if is_one_message else [finding.message]
-        if not is_one_url and finding.source and finding.url not in (None, finding.source_url):
-            details.insert(0, _readable(finding.url or ""))
-        yield f"<li>{_place(finding)}{''.join(f'<small>{_text(x)}</small>' for x in details)}</li>"
-    if rest := problem.findings - len(examples):
-        yield f'<li class="quiet">and {rest:,} more</li>'
-    yield "</ul></div>"
+def _once(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(texts))
 
 
-def _place(finding: AuditFinding) -> str:
-    line = f' <span class="quiet">line&nbsp;{finding.line}</span>' if finding.line else ""
-    return _link(finding.source or finding.url or "The whole site") + line
-
-
-def _badge(problem: Problem) -> str:
-    return f'<span class="badge {_TONES[problem.severity]}">{problem.severity}</span>'
-
-
-def _link(address: str) -> str:
-    if address.startswith(("http://", "https://")) and len(address) <= _LONGEST_LINK:
-        return f'<a href="{escape(inert(address))}">{_text(_readable(address))}</a>'
-    return _text(address)
+def _is_linkable(address: str) -> bool:
+    return address.startswith(("http://", "https://")) and len(address) <= _LONGEST_LINK
 
 
 def _readable(address: str) -> str:
@@ -180,11 +146,3 @@ def _readable(address: str) -> str:
     return (
         decoded if decoded.isprintable() and "\N{REPLACEMENT CHARACTER}" not in decoded else address
     )
-
-
-def _advice(text: str) -> str:
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", _text(text, 1000))
-
-
-def _text(text: str, longest: int = _LONGEST_TEXT) -> str:
-    return escape(inert(text if len(text) <= longest else f"{text[: longest - 1]}…"))

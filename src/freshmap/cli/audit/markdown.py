@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
-from freshmap.cli.audit.wording import distinct, extent_of, place_of, verdict
+from freshmap.cli.audit.wording import distinct, extent_of, place_of
 from freshmap.cli.terminal import inert
 from freshmap.common.formatting import counted
 
@@ -32,7 +32,7 @@ _COMMIT = re.compile(r"[a-f]{7}", re.IGNORECASE)
 
 def write_markdown(report: Report, limit: int | None) -> None:
     """Print totals by code, then as many problems as fit, from the gravest."""
-    head = [MARKER, f"## Site audit: {verdict(report).rstrip('.')}", ""]
+    head = [MARKER, f"## Site audit: {report.verdict.rstrip('.')}", ""]
     head += [", ".join(map(_code, report.sites[:3]))]
     head += [*(f"\n> {_text(caveat)}" for caveat in report.caveats[:3]), *_totals(report)]
     notes = list(_notes(report))

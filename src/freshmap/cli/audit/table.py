@@ -6,7 +6,7 @@ import sys
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from freshmap.cli.audit.wording import SEVERITY_STYLES, distinct, extent_of, place_of, verdict
+from freshmap.cli.audit.wording import SEVERITY_STYLES, distinct, extent_of, place_of
 from freshmap.cli.terminal import inert, paint, say
 from freshmap.common.formatting import counted
 
@@ -26,7 +26,7 @@ def write_table(report: Report, limit: int | None) -> None:
     if rest := sum(1 for _ in problems):
         say(f"{counted(rest, 'more problem')}. For all, add --limit N or --format csv.", "dim")
     _write_totals(report)
-    print(paint(verdict(report), None if report.caveats or report.totals() else "green"))
+    print(paint(report.verdict, None if report.caveats or report.totals() else "green"))
     for caveat in report.caveats:
         print(paint(inert(caveat), "yellow"))
 

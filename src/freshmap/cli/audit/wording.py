@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from freshmap.common.formatting import counted
 
 if TYPE_CHECKING:
-    from freshmap import AuditFinding, Finding, Problem, Report
+    from freshmap import AuditFinding, Finding, Problem
 
 SEVERITY_STYLES = {"error": "red", "warning": "yellow", "notice": "cyan"}
 
@@ -42,15 +42,3 @@ def extent_of(problem: Problem) -> str:
     if problem.findings > problem.pages:
         extent = f"{problem.findings:,} times on {extent}"
     return f"{extent}, in the template" if problem.region == "template" else extent
-
-
-def summary_line(counts: dict[str, int]) -> str:
-    parts = [counted(count, severity) for severity, count in counts.items() if count]
-    return f"{', '.join(parts) or 'No problems found'}."
-
-
-def verdict(report: Report) -> str:
-    """Sum up a report in a line. Only a whole crawl is ever called clean."""
-    if report.caveats and not any(report.counts.values()):
-        return "No findings, but the audit is incomplete."
-    return summary_line(report.counts)

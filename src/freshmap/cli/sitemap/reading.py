@@ -15,9 +15,10 @@ from freshmap.cli.arguments import (
     add_settings,
     given_settings,
 )
-from freshmap.cli.audit.wording import SEVERITY_STYLES, place_of, summary_line
+from freshmap.cli.audit.wording import SEVERITY_STYLES, place_of
 from freshmap.cli.output import write_records
 from freshmap.cli.terminal import inert, paint, say
+from freshmap.common.formatting import summary_line
 from freshmap.records import Finding, Severity, SitemapEntry
 
 _SETTINGS = ("timeout", "retries", "delay", "user_agent", "header", "proxy", "allow_private")
