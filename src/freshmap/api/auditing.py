@@ -54,7 +54,7 @@ class Auditing(Handle):
         custom = checks if isinstance(checks, Iterable) else [checks]
         plan = plan_audit(sources, baseline, custom, partial(self._connected, "read"))
         if old := sources.settings().against if against is None else against:
-            from freshmap.api.comparing import compare
+            from freshmap.api.comparing.run import compare
 
             if url_list is not None or len(targets) > 1 or len(several(site)) > 1:
                 raise UsageError(

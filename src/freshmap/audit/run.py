@@ -12,6 +12,7 @@ from freshmap.audit.baseline import Baseline, fingerprint
 from freshmap.audit.check import Check
 from freshmap.audit.checks.indexing import blocked_page
 from freshmap.audit.checks.registry import CHECKS, GROUPS
+from freshmap.audit.compare import coverage
 from freshmap.audit.compare.checks import CHECKS as COMPARISON_CHECKS
 from freshmap.audit.compare.comparison import Comparison
 from freshmap.audit.custom import definition, running
@@ -112,7 +113,7 @@ def audit_comparison(comparison: Comparison, plan: Plan, now: float) -> Report:
     plan = replace(plan, checks=checks, rank_of=comparison.rank_of)
     report = audit(new.db, [new.site], plan, now, comparison.notes)
     report.against, report.redirects = comparison.old.root, tuple(comparison.redirects())
-    report.crawls = (comparison.extent(report.crawls[0]),)
+    report.crawls = (coverage.extent(comparison, report.crawls[0]),)
     return report
 
 

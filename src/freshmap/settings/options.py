@@ -212,7 +212,7 @@ class Settings:
         for_audit=True)
     write_redirects: str | None = _option(
         None, values.path, "FILE",
-        "with --against, write redirects to this .csv, _redirects, nginx.conf or .htaccess",
+        "with --against, write redirects to this .csv, _redirects, .conf (nginx) or .htaccess",
         for_audit=True)
     redirects_as: str | None = _option(
         None, values.one_of("csv", "_redirects", "nginx", "apache"), "FORMAT",

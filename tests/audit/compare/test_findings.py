@@ -24,8 +24,8 @@ def stub(target):
     return f'<meta http-equiv="refresh" content="0; url={target}">'
 
 
-def ban(path):
-    return Reply(f"User-agent: Googlebot\nDisallow: {path}", type="text/plain")
+def ban(path, agent="Googlebot"):
+    return Reply(f"User-agent: {agent}\nDisallow: {path}", type="text/plain")
 
 
 A, GONE = page("A", SECTION), Reply(status=404)
@@ -109,6 +109,16 @@ def test_an_old_redirect_must_stay_if_it_was_permanent(serve, status, expected):
     assert found(freshmap.open().audit(new.url, against=old.url)) == expected
 
 
+def test_a_query_that_changes_nothing_shares_its_successor_and_an_api_is_no_page(serve):
+    api = Reply(b"{}", type="application/json", headers={"X-Robots-Tag": "noindex"})
+    pages = {"/a.html": A, "/a.html?ref=menu": A, "/api": api}
+    old = serve({"/": home(*pages), **pages})
+    new = serve({"/": home("/a/"), "/a/": page("A", text=EDITED)})
+    report = freshmap.open().audit(new.url, against=old.url)
+    assert {x.new for x in report.redirects} == {f"{new.url}a/"}
+    assert len(report.redirects) == report.counts["error"] == 2
+
+
 def test_findings_follow_the_old_rank(serve):
     pages = {f"/{x}": page(x, links("/z")) for x in "abz"}
     report = freshmap.open().audit(
@@ -125,16 +135,20 @@ def test_the_spellings_of_a_page_are_one_loss_and_each_gets_a_redirect(serve):
     assert [urlsplit(x.old).path for x in report.redirects] == list(spellings)
 
 
-@pytest.mark.parametrize("hidden", [{"/robots.txt": ban("/")}, None])
-def test_a_hidden_staging_site_is_one_warning_and_a_hidden_live_one_fails(serve, hidden):
+@pytest.mark.parametrize("agent", ["Googlebot", "*", None])
+def test_a_hidden_staging_site_is_one_warning_and_a_hidden_live_one_fails(serve, agent):
+    def audit(url):
+        return found(old.audit(url, against=old, ignore_robots=agent == "*"))
+
+    hidden = agent and {"/robots.txt": ban("/", agent)}
     pages = {"/": ("Home", links("/a")), "/a": ("A", "")}
     visible = {path: page(*parts) for path, parts in pages.items()}
     hidden = visible | (hidden or {path: page(*parts, NOINDEX) for path, parts in pages.items()})
     live, old = serve(visible), freshmap.open("old.db")
     old.crawl(live.url)
-    assert found(old.audit(serve(hidden).url, against=old)) == [("hidden-site", "/")]
+    assert audit(serve(hidden).url) == [("hidden-site", "/")]
     live.pages = hidden
-    assert sorted(found(old.audit(live.url, against=old))) == [("lost-indexing", x) for x in pages]
+    assert sorted(audit(live.url)) == [("lost-indexing", x) for x in pages]
 
 
 @pytest.mark.parametrize(

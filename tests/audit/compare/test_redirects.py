@@ -119,6 +119,19 @@ def test_rules_go_ahead_of_those_that_a_file_holds_and_are_not_repeated():
     assert text == "/a /b 301\n/p id=1 b=2 /one 301!\n# Ours\n/* /index.html 200\n"
 
 
+@pytest.mark.parametrize("kind", ["_redirects", "nginx", "apache"])
+def test_the_latest_rule_for_an_address_comes_first(kind):
+    first = write(kind, {"/a": "/b"})
+    write(kind, {"/a": "/c"})
+    text = write(kind, {"/a": "/b"})
+    assert text.startswith(first)
+    assert text.count("/b") == 1
+
+
+def test_nginx_gets_one_location_for_the_spellings_of_a_path():
+    assert write("nginx", {"/a:b": "/one", "/a%3Ab": "/two"}).count("location") == 1
+
+
 @pytest.mark.parametrize(
     ("name", "kind"),
     [

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import freshmap
+from freshmap.index.engine.connect import connected
 from tests.audit.planted import canonical, page
 from tests.support.servers import Reply, links, redirect
 
@@ -90,6 +91,17 @@ def test_an_index_is_either_side_and_is_not_changed(serve, index, location):
     assert list(index.urls()) == before
 
 
+def test_an_index_whose_pages_an_earlier_release_read_is_read_again(serve, index):
+    site = serve(under("/", OLD))
+    index.crawl(site.url)
+    with connected(index.path, "write") as db, db.transaction():
+        db.execute("UPDATE page SET words = NULL, fingerprint = 7, parsed_with = 7")
+    new = folder("new", NEW | {"b.html": page("B", text="Soon", nav="")})
+    report = index.audit(new, against=index)
+    assert lost(report) == [("lost-page", "a.html"), ("lost-text", "b.html")]
+    assert [x.confidence for x in report.redirects] == [1]
+
+
 def test_an_old_index_of_an_earlier_format_keeps_its_bytes():
     packed = Path(__file__).parents[2] / "index" / "formats" / "3.db.gz"
     Path("old.db").write_bytes(before := gzip.decompress(packed.read_bytes()))
@@ -146,6 +158,14 @@ def test_files_that_nothing_links_to_count_on_both_sides():
     assert report.counts["error"] == 1
 
 
+def test_a_folder_is_read_whole_whatever_limits_a_crawl(monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    monkeypatch.setenv("USERPROFILE", str(Path.cwd()))
+    old = folder("old", OLD | {f"{x}.html": page(x) for x in "cde"})
+    report = freshmap.open().audit(f"~/{folder('new', OLD)}", against=old, max_pages=1)
+    assert (report.counts["error"], report.caveats) == (3, [])
+
+
 def test_a_build_that_names_its_published_address_is_read_as_that_site():
     def built(pages):
         return {x: canonical(f"https://site.invalid/docs/{x}") + y for x, y in pages.items()}
@@ -170,6 +190,21 @@ def test_the_old_version_may_be_a_list(serve):
         report = freshmap.open().audit(new.url, against=against)
         assert lost(report) == [("lost-page", "no"), ("lost-page", ""), ("unrelated-redirect", "h")]
         assert report.redirects == (freshmap.Redirect(old[-1], f"{new.url}b.html", 0.9),)
+
+
+@pytest.mark.parametrize(
+    ("paths", "old_base", "expected"),
+    [
+        ("/docs/ /docs/b.html /docs/z.html /docs/no", None, ["no"]),
+        ("/docs/b.html /docs/z.html", "/", ["b.html", "z.html"]),
+        ("/docs/b.html /docs/z.html /", None, ["b.html", "z.html"]),
+        ("/docs/b.html", None, ["b.html"]),
+    ],
+)
+def test_a_list_has_a_base_path_if_most_of_it_shows_one(paths, old_base, expected):
+    old, base = [f"http://127.0.0.1:1{x}" for x in paths.split()], old_base and "127.0.0.1:1"
+    report = freshmap.open().audit(folder("new", NEW), against=old, old_base_url=base)
+    assert lost(report) == [("lost-page", x) for x in expected]
 
 
 @pytest.mark.parametrize("is_an_index", [False, True])
@@ -217,10 +252,13 @@ def test_rules_baselines_formats_and_the_settings_file_apply(serve, cli):
         ("new --write-redirects m.csv", "Name it with --against"),
         ("new --against new --write-redirects m.txt", "add --redirects-as"),
         ("new --against new --write-redirects no/m.csv", "a folder that exists"),
+        ("new --against top.csv --write-redirects ./top.csv", "is the list of old URLs"),
+        ("new --against new --write-redirects nginx.conf", "whole configuration"),
     ],
 )
 def test_a_mistake_in_use_is_named(cli, arguments, said):
     folder("new", NEW)
+    folder(".", {"top.csv": "/a.html", "nginx.conf": "http {\n  server {\n  }\n}"})
     result = cli("audit", *arguments.split())
     assert result.code == 2
     assert said in result.err

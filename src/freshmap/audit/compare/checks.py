@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from freshmap import urls
 from freshmap.audit.check import Check, Fault
-from freshmap.audit.compare.comparison import Comparison, Fate, Kept, Pair, is_gone
+from freshmap.audit.compare.comparison import Comparison, Kept
+from freshmap.audit.compare.fates import Fate, Pair
 from freshmap.audit.compare.queries import Answer
 from freshmap.audit.compare.successors import SURE
 from freshmap.audit.compare.versions import Version, stem
@@ -83,7 +84,7 @@ def _lost_page(comparison: Comparison) -> Iterator[Fault]:
         else:
             message = f"{via} answers with {'an error' if end.is_not_found else 'the start'} page."
         message += " It was noindex." * (pair.page.why_not == WhyNot.NOINDEX)
-        message += _advice(comparison, pair) if is_gone(pair) else ""
+        message += _advice(comparison, pair) if pair.is_gone else ""
         yield Fault(pair.url, message, cause=pair.url, status=end.status if end else None)
 
 
@@ -125,7 +126,7 @@ def _has_moved_by_canonical(new: Version, page: Answer) -> bool:
         return False
     is_named_alike = bool(page.h1) and (page.title, page.h1) == (other.title, other.h1)
     is_as_long = abs((page.words or 0) - (other.words or 0)) <= _WORDS_OF_A_NOTICE
-    return page.fingerprint == other.fingerprint or (is_named_alike and is_as_long)
+    return page.is_copy_of(other) or (is_named_alike and is_as_long)
 
 
 def _staging_ban(comparison: Comparison) -> str | None:
@@ -186,7 +187,7 @@ def _hidden_site(comparison: Comparison) -> Iterator[Fault]:
 def _unrelated_redirect(comparison: Comparison) -> Iterator[Fault]:
     for pair in comparison.with_fate(Fate.UNRELATED):
         end = pair.route.url
-        what = "the start page" if comparison.is_start(end) else "which has little of its text"
+        what = "the start page" if comparison.new.is_start(end) else "which has little of its text"
         message = f"It redirects to {end}, {what}.{_advice(comparison, pair)}"
         yield Fault(pair.url, message, cause=end, status=pair.route.hops[0].status)
 
@@ -279,9 +280,9 @@ def _lost_inlinks(comparison: Comparison) -> Iterator[Fault]:
             "The crawl of the new version is partial, so inlinks were not compared."
         )
         return
-    before, after = comparison.inlinks(old), comparison.inlinks(new)
+    before, after = comparison.inlinks()
     for pages in _kept_pages(comparison):
         was, now = before[stem(pages.old.url)], after[stem(pages.new.url)]
         has_fallen = (was and not now) or (was >= _MANY_INLINKS and now < _SHARE_OF_INLINKS * was)
-        if has_fallen and not old.why_not(pages.old) and not comparison.is_start(pages.new.url):
+        if has_fallen and not old.why_not(pages.old) and not new.is_start(pages.new.url):
             yield _fault(pages, f"It had {counted(was, 'inlink')}, and now has {now or 'none'}.")

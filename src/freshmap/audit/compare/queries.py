@@ -29,6 +29,7 @@ class Answer(NamedTuple):
     words: int | None = None
     digest: int | None = None  # Of a page's bytes. None unless it is HTML.
     fingerprint: int | None = None  # Of a page's content, or of the bytes of a document file.
+    content_type: str | None = None
     db: Database | None = None  # Where its body is stored.
 
     @property
@@ -37,6 +38,9 @@ class Answer(NamedTuple):
         is_bare = "." not in (name := self.url.rpartition("/")[2]) and bool(name)
         return bool(self.why_not), "?" in self.url, is_bare, len(self.url), self.url
 
+    def is_copy_of(self, other: "Answer") -> bool:
+        return self.fingerprint is not None and self.fingerprint == other.fingerprint
+
 
 def answers(db: Database, site: int) -> Iterator[Answer]:
     """Yield the URLs of a site, assets aside."""
@@ -44,13 +48,22 @@ def answers(db: Database, site: int) -> Iterator[Answer]:
         SELECT u.url, coalesce(r.rank, 0), u.state, u.id, u.status, coalesce(u.error, u.reason),
             u.priority IS NOT NULL, coalesce(t.url, p.forwards_to), {WHY_NOT_BY_SIGNALS},
             u.barred_by, {IS_ERROR_PAGE}, p.canonical, p.title, p.h1, p.words, p.digest,
-            coalesce(p.fingerprint, p.file_digest)
+            coalesce(p.fingerprint, p.file_digest), p.content_type
         FROM url u LEFT JOIN page p ON p.url = u.id LEFT JOIN url t ON t.id = u.redirect_to
             LEFT JOIN rank r ON r.url = coalesce(u.duplicate_of, u.id)
         WHERE u.id > :last AND u.site = :site AND u.role >= {Role.PAGE}
         ORDER BY u.id
     """
     return (Answer._make((*row, db)) for row in db.paged(sql, key=3, site=site))
+
+
+def lacks_facts(db: Database, site: int) -> bool:
+    """Tell whether a site's pages were last read by a release that found no verdicts or stubs."""
+    sql = """
+        SELECT count(p.digest) > 0 AND count(p.words) = 0
+        FROM page p JOIN url u ON u.id = p.url WHERE u.site = ? AND p.parsed_with >= 0
+    """
+    return bool(db.value(sql, (site,)))
 
 
 def inlinks(db: Database, site: int) -> Iterator[tuple[str, str]]:

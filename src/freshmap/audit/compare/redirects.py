@@ -20,6 +20,8 @@ from freshmap.records import Redirect
 
 _PLAIN = "%/?&=:@+,;!*()[]"  # In a target. The rest, such as $ and quotes, is percent-encoded.
 _SPECIAL_IN_A_PATTERN = re.compile(rb"[^\w/=&,:@~-]")
+_HELD_RULE = re.compile(r"(?:RewriteCond .*\n)*.+\n?|\n")  # A line, with its conditions.
+_SERVER_BLOCK = re.compile(r"^\s*(?:(?:http|server)\s*\{|<VirtualHost\b)", re.MULTILINE)
 
 
 class _Rule(NamedTuple):
@@ -89,12 +91,17 @@ def format_of(path: Path, chosen: str | None) -> str:
     """Return the format to write a file in. Raise UsageError if it cannot be written."""
     if path.is_dir() or not path.parent.is_dir():
         raise UsageError(f"--write-redirects needs a file in a folder that exists, not {path}.")
+    if _SERVER_BLOCK.search(_held(path)):
+        raise UsageError(
+            f"{path} is a server's whole configuration, where rules at the top would not work."
+            " Write them to a file of their own, and include that in the server's block."
+        )
     named = (kind for kind, name in _NAMES.items() if re.search(name, path.name, re.IGNORECASE))
     if kind := chosen or next(named, None):
         return kind
     raise UsageError(
         f"The name {path.name} does not tell the format of the redirects. Use map.csv, _redirects,"
-        " nginx.conf or .htaccess, or add --redirects-as."
+        " redirects.conf or .htaccess, or add --redirects-as."
     )
 
 
@@ -109,11 +116,14 @@ def write_redirects(
     if kind == "csv":
         text = _csv(redirects)
     else:
-        held = path.read_text("utf-8-sig", "surrogateescape") if path.exists() else ""
-        text = _merged(kind, [_rule(served_at(x.old), x.new) for x in redirects], held)
+        text = _merged(kind, [_rule(served_at(x.old), x.new) for x in redirects], _held(path))
     with staging_folder(path.parent) as stage:
         (stage / "map").write_text(text, "utf-8", "surrogateescape", newline="\n")
         put_in_place(stage / "map", path)
+
+
+def _held(path: Path) -> str:
+    return path.read_text("utf-8-sig", "surrogateescape") if path.is_file() else ""
 
 
 def _csv(redirects: Sequence[Redirect]) -> str:
@@ -133,12 +143,14 @@ def _rule(old: str, new: str) -> _Rule:
 
 def _merged(kind: str, rules: Sequence[_Rule], held: str) -> str:
     """The first rule that matches wins, so those for one query come before that for its path."""
-    texts = dict.fromkeys(map(_RULES[kind], sorted(rules, key=lambda rule: not rule.query)))
-    new = [text for text in texts if f"\n{text}\n" not in f"\n{held}\n"]
-    if kind == "nginx":  # It refuses a second location for one path.
-        tests = {text.partition(" { ")[0] for text in new}
-        lines = held.splitlines(keepends=True)
-        held = "".join(line for line in lines if line.partition(" { ")[0] not in tests)
-    elif kind == "apache" and new:
-        new, held = ["RewriteEngine On", *new], held.removeprefix("RewriteEngine On\n")
-    return "".join(f"{text}\n" for text in new) + held
+
+    def key(text: str) -> str:  # nginx refuses a second location for one path.
+        return text.partition(" { return ")[0] if kind == "nginx" else text
+
+    new: dict[str, str] = {}
+    for rule in sorted(rules, key=lambda rule: not rule.query):
+        text = f"{_RULES[kind](rule)}\n"
+        new.setdefault(key(text), text)
+    head = "RewriteEngine On\n" if kind == "apache" and new else ""
+    kept = (text for text in _HELD_RULE.findall(held.removeprefix(head)) if key(text) not in new)
+    return "".join([head, *new.values(), *kept])

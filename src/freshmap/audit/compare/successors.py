@@ -65,7 +65,7 @@ class SuccessorFinder:
             same = copies[page.fingerprint] if page.fingerprint else []
             if twin := by_stem.get(stem(self._moved(page.url))):
                 found[page.url] = Successor(
-                    twin.url, 1.0 if _is_copy(page, twin) else _SAME_ADDRESS
+                    twin.url, 1.0 if page.is_copy_of(twin) else _SAME_ADDRESS
                 )
             elif same and (page.digest is None or (page.words or 0) >= _FEWEST_WORDS):
                 best = min(same, key=lambda x: (bool(self._new.why_not(x)), not self._is_new(x)))
@@ -84,7 +84,7 @@ class SuccessorFinder:
         headings = {page.h1 or page.title for page in lost}
         found: dict[object, Answer] = {}
         for page in self._served:
-            if page.digest is None or _is_a_view(self._new, page):
+            if page.digest is None or self._new.is_view(page):
                 continue
             if before := self._before.get(stem(page.url)):
                 heading = page.h1 or page.title
@@ -118,10 +118,6 @@ class SuccessorFinder:
         return found
 
 
-def _is_a_view(version: Version, page: Answer) -> bool:
-    return "?" in page.url and version.why_not(page) is not None
-
-
 def _best_match(
     corpus: Corpus, pages: Sequence[Answer], candidates: int, lost: int
 ) -> Successor | None:
@@ -135,16 +131,12 @@ def _best_match(
     rivals[:candidates] = scores[:candidates]
     rivals[[best, lost]] = 0
     nearest = [int(n) for n in rivals.argsort()[::-1][:5]]
-    nearest = [n for n in nearest if n < candidates or not _is_copy(pages[n], pages[lost])]
+    nearest = [n for n in nearest if n < candidates or not pages[n].is_copy_of(pages[lost])]
     rival = float(rivals[nearest[0]]) if nearest else 0.0
     doubt = min((1 - score) / max(1 - rival, 1e-6), 1.0) ** 2 if rival < score else 1.0
     if _is_namesake(pages[lost], pages[best], [pages[n] for n in nearest if rivals[n] > score / 2]):
         doubt *= _DOUBT_OF_A_NAMESAKE
     return Successor(pages[best].url, min(round(1 - doubt, 2), 0.99))
-
-
-def _is_copy(page: Answer, other: Answer) -> bool:
-    return page.fingerprint is not None and page.fingerprint == other.fingerprint
 
 
 def _is_namesake(page: Answer, other: Answer, rivals: Iterable[Answer]) -> bool:

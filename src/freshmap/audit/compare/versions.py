@@ -1,7 +1,7 @@
-"""One version of a site, and how the addresses of one version translate to those of another."""
+"""One version of a site: its URLs, their answers, and where its redirects lead."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -11,6 +11,7 @@ from freshmap import urls
 from freshmap.audit.compare import queries
 from freshmap.audit.compare.queries import Answer
 from freshmap.audit.queries import coverage
+from freshmap.fetch.robots import Robots
 from freshmap.index import incidents, sites
 from freshmap.index.engine.database import Database
 from freshmap.index.sites import SiteRecord
@@ -21,6 +22,7 @@ from freshmap.sitemaps.protocol import Move
 from freshmap.sitemaps.write.queries import is_canonical
 
 _TEMPORARY = (302, 303, 307)
+_UNFETCHED = (State.QUEUED, State.SKIPPED)
 _ENDING = re.compile(r"(?:\.(?:s?html?|php|aspx?)|/)\Z")
 
 
@@ -54,15 +56,20 @@ class Version:
         self.settings = Sources({}).settings(record.memory)
         self.answers = {answer.url: answer for answer in answers}
         self.db: Database | None = None
-        self.site, self.is_held = 0, False
+        self.site, self.is_held, self.was_asked = 0, False, False
+        self.is_root_unknown = record.is_list
 
     @classmethod
-    def of_site(cls, db: Database, site: int) -> Self:
-        answers = queries.answers(db, site)
+    def of_site(cls, db: Database, site: int, robots_txt: bytes = b"") -> Self:
+        """`robots_txt` is one that the crawl ignored, and that the verdicts are to follow."""
+        record, answers = sites.load(db)[site], queries.answers(db, site)
+        if robots_txt:
+            robots = Robots(robots_txt, Sources({}).settings(record.memory).judge_as)
+            answers = (_judged(answer, robots) for answer in answers)
         # A migration can look like an outage, and its answers are then held back.
         if is_held := bool(incidents.held(db, [site])):
             answers = (answer._replace(is_queued=True) for answer in answers)
-        version = cls(sites.load(db)[site], answers)
+        version = cls(record, answers)
         version.is_held = is_held
         version.db, version.site = db, site
         return version
@@ -74,7 +81,23 @@ class Version:
         [(origin, _)] = Counter(map(urls.origin, given)).most_common(1)
         record = SiteRecord([], root or f"{origin}/", "landed", is_list=True)
         total = len(given) * (len(given) + 1) / 2
-        return cls(record, (Answer(x, (len(given) - n) / total) for n, x in enumerate(given)))
+        version = cls(record, (Answer(x, (len(given) - n) / total) for n, x in enumerate(given)))
+        version.is_root_unknown = root is None
+        return version
+
+    def add_answers(self, asked: Self) -> None:
+        """Take in what its server or folder answered for URLs that its crawl did not fetch."""
+        self.was_asked = True
+        for answer in asked.answers.values():
+            known = self.answers.get(answer.url)
+            is_wanted = not known or known.is_queued or known.state == State.SKIPPED
+            if is_wanted and answer.state not in _UNFETCHED:
+                self.answers[answer.url] = answer
+
+    @property
+    def reach(self) -> str:
+        """The prefix of the URLs that it can be asked for: a server answers for its whole host."""
+        return self.root if self.record.directory else f"{urls.origin(self.root)}/"
 
     def pages(self) -> Iterator[Answer]:
         """Yield the HTML pages that are neither stubs nor error pages."""
@@ -85,6 +108,13 @@ class Version:
     def start(self) -> Answer | None:
         starts = () if self.record.is_list else self.record.starts
         return next((self.follow(url).end for url in starts), None)
+
+    def is_start(self, url: str) -> bool:
+        return stem(url) in (stem(self.root), self.start and stem(self.start.url))
+
+    def is_view(self, page: Answer) -> bool:
+        """Tell whether a page is an unindexed view of another, such as a wiki's diff."""
+        return "?" in page.url and self.why_not(page) is not None
 
     @cached_property
     def is_whole(self) -> bool:
@@ -137,25 +167,17 @@ class Version:
             if url in seen or len(seen) > MAX_REDIRECTS:
                 return Route(tuple(hops), url, None, is_loop=True)
             seen.add(url)
-        is_known = answer is not None and answer.state not in (State.QUEUED, State.SKIPPED)
+        is_known = answer is not None and answer.state not in _UNFETCHED
         return Route(tuple(hops), url, answer if is_known else None)
 
+    def inlinks(self, homes: Iterable[Move] = ()) -> Counter[str]:
+        """Count the pages that link to each, through redirects and by any spelling, by its stem."""
+        sources: dict[str, list[str]] = defaultdict(list)
+        for url, ids in queries.inlinks(self.db, self.site) if self.db else ():
+            sources[stem(self.follow(url, homes).url)].append(ids)
+        return Counter({page: len(set(",".join(x).split(","))) for page, x in sources.items()})
 
-def translation(old: Version, new: Version) -> Move:
-    """Return the map from the old version's addresses to the new one's.
 
-    Either the host alone differs, or one root stands for the other. Where both are possible, the
-    one that finds more of the old pages wins.
-    """
-    by_host = Move(f"{urls.origin(old.root)}/", f"{urls.origin(new.root)}/")
-    by_root = Move(old.root, new.root)
-    if by_host.old == by_host.new and old.root.startswith(new.root):
-        return by_host  # Outside links will ask this very server for these very addresses.
-    known = {stem(page.url) for page in new.pages()}
-    inner = [url for url in old.answers if stem(url) != stem(old.root)]
-
-    def fit(move: Move) -> tuple[int, int]:
-        moved = list(map(move, inner))
-        return sum(stem(x) in known for x in moved), sum(x.startswith(new.root) for x in moved)
-
-    return max((by_root, by_host), key=fit)
+def _judged(answer: Answer, robots: Robots) -> Answer:
+    rule = robots.refusal(urls.path_and_query(answer.url))
+    return answer._replace(why_not=WhyNot.BLOCKED, barred_by=rule) if rule else answer

@@ -71,6 +71,14 @@ def untouched(location: Location) -> AbstractContextManager[Database]:
     return sqlite.connected(location, "read", may_upgrade=False)
 
 
+def writable_copy(location: Location, to: Path) -> Location:
+    """Copy a file, and return where the copy is. An index on a server stands for itself."""
+    if isinstance(location, Server):
+        return location
+    sqlite.copy(location, to)
+    return to
+
+
 def crawling(location: Location, access: Access) -> AbstractContextManager[Database]:
     """Connect for a crawl. A SQLite file is locked to one crawl, while a server takes many."""
     if isinstance(location, Server):

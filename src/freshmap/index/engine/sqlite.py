@@ -188,6 +188,16 @@ def crawling(path: Path, access: Access) -> Iterator[SqliteDatabase]:
             yield database
 
 
+def copy(path: Path, to: Path) -> None:
+    """Copy an index as it is now, with what its log holds."""
+    with (
+        explained(path),
+        closing(_connect(path, "read")) as original,
+        closing(sqlite3.connect(to)) as target,
+    ):
+        original.backup(target)
+
+
 def is_crawled(path: Path) -> bool:
     """Tell whether a crawl holds the index's lock."""
     return _probe(_lock_path(path), timeout=0) == sqlite3.SQLITE_BUSY

@@ -1,0 +1,1 @@
+"""`audit --against`: from the two sides as typed to the report."""
