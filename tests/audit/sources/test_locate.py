@@ -41,6 +41,7 @@ INLINE = source("[the chart](/gone/)")
 CASES = {
     "inline": ({"brew.md": INLINE}, built(), "brew.md:4"),
     "a file's name": ({"brew.md": source("[the chart](../gone.md 'T')")}, built(), "brew.md:4"),
+    "two words": ({"brew.md": "\n[the chart](/gone/)"}, f"<title>A</title>{LINK}", "brew.md:2"),
     "wrapped": ({"brew.md": source("[the\nchart](/gone/)")}, built(), "brew.md:5"),
     "after a variable": ({"brew.md": source("[the chart]({{ b }}/gone/)")}, built(), "brew.md:4"),
     "by reference": ({"brew.md": source("[the chart][1]", "[1]: </gone>")}, built(), "brew.md:6"),
@@ -91,12 +92,13 @@ CASES = {
         "brew.md:4 menu.toml:2",
     ),
     "a page written in HTML": ({"src/brew.html": built()}, built(), "src/brew.html:2"),
-    "a draft, a build and a report": (
+    "a draft, a build and an export": (
         {
             "brew.md": INLINE,
             "drafts/new.md": INLINE,
             "old/brew/index.html": built(),
-            "known.json": '[{"url": "/gone/", "fingerprint": "the chart"}]',
+            "exported/brew.md": INLINE,
+            ".gitignore": "/exported/",
         },
         built(),
         "brew.md:4",
@@ -106,10 +108,16 @@ CASES = {
         built(after=FOOTER),
         f"brew.md:4 {BUILT}",
     ),
+    "a page that is not among them": (
+        {"menu.yml": "the chart: /gone/"},
+        built(after=f"<nav>{LINK}</nav>"),
+        f"menu.yml:1 {BUILT}",
+    ),
     "only other files have it": (
         {
             "brew.md": source(""),
             "tea.md": f"# Tea\n\n{OTHER} [the chart](/gone/)",
+            "known.json": '[{"code": "x", "url": "/gone/", "message": "the chart"}]',
             "moved.yml": "- from: /gone/",
             "unused.html": '<div id="bar"><b><a class="old" href="/gone/">the chart</a></b></div>',
             "node_modules/x/base.html": FOOTER,
@@ -125,6 +133,14 @@ CASES = {
 def test_a_link_is_placed_where_it_was_written(name):
     files, page, expected = CASES[name]
     assert places(audit(files, page)) == expected.split()
+
+
+@pytest.mark.parametrize("count", [3, 11, 30])
+def test_the_same_link_in_each_row_of_a_table(count):
+    rows = "| Free plan | [the chart](/gone/) |\n" * count
+    page = built("", f"<table>{f'<tr><td>Free plan<td>{LINK}' * count}</table>")
+    found = audit({"brew.md": source("", rows)}, page)
+    assert places(found) == sorted(f"brew.md:{line}" for line in range(6, 6 + count))
 
 
 def test_the_address_tells_copies_of_a_page_apart():

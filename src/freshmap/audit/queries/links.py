@@ -151,6 +151,15 @@ def link_at(db: Database, source: int, place: int) -> Link:
     return Link._make(db.rows(f"{_LINKS} WHERE l.source = ? AND l.place = ?", (source, place))[0])
 
 
+def in_template(db: Database, url: str) -> set[int]:
+    """Return the elements of a page's template that hold links."""
+    sql = f"""
+        SELECT l.place / {LINKS_OF_AN_ELEMENT} FROM link l JOIN url s ON s.id = l.source
+        WHERE s.url = ? AND NOT l.in_content
+    """
+    return {element for (element,) in db.rows(sql, (url,))}
+
+
 def canonical_link(db: Database, page: int) -> Link | None:
     sql = f"""
         {_LINKS} WHERE l.source = ? AND label.kind = 'link' AND label.rel LIKE '%canonical%'

@@ -1,5 +1,5 @@
 """`audit --sources`: finding the file and line from which a generator made a faulty element.
 
-No generator is known by name. `files` reads the sources, `mentions` finds the addresses in them,
-`pages` tells which file a page was made from, and `locate` weighs the evidence, with `likeness`.
+No generator is known by name. `files` reads the sources, `addresses` finds the addresses in them,
+`pages` tells which file a page was made from, and `locate` weighs the `evidence` for each line.
 """

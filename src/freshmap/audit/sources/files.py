@@ -10,8 +10,8 @@ from functools import cached_property
 from html import unescape
 from pathlib import Path
 
+from freshmap.audit.sources.addresses import INDEX_NAMES
 from freshmap.audit.sources.likeness import words
-from freshmap.audit.sources.mentions import INDEX_NAMES
 from freshmap.common import textfiles
 from freshmap.errors import UsageError
 
@@ -32,7 +32,7 @@ _MEGABYTES = 2
 _SETTINGS_IN_CODE = re.compile(r"conf|settings|sidebar|nav|menu|const", re.IGNORECASE)
 _NO_SOURCE = re.compile(r"(?:package|pyproject|\.?lychee|freshmap)\.|.*[.-](?:lock|min)\.")
 _NO_SOURCE_FOLDER = re.compile(r"\.(?!v\w+press\Z)|(?:node_modules|site-packages|__pycache__)\Z")
-_OUR_REPORT = re.compile(r'"fingerprint": ?"|\A<!-- freshmap ')
+_OUR_REPORT = re.compile(r'<!-- freshmap |\W*code\W+severity\W|[\[\s]*\{\s*"code": ?"')
 _TEMPLATE_CODE = re.compile(r"\{\{|\{%|<%|<\?(?!xml)|\A---")
 _SAMPLE = re.compile(r"<(script|style|pre|code)\b.*?(?:</\1>|\Z)", re.DOTALL)
 _WHOLE_PAGE = re.compile(r"<(?:!doctype|html)\b", re.IGNORECASE)
@@ -93,8 +93,8 @@ class SourceFile:
 
     @cached_property
     def literal(self) -> str:
-        """What a template copies to the page."""
-        return _blanked(_CODE, _blanked(_FRONT_MATTER, self.live))
+        """What a template copies to the page, with a null for each character of its code."""
+        return _CODE.sub(lambda code: "\0" * len(code[0]), _blanked(_FRONT_MATTER, self.live))
 
     @cached_property
     def title(self) -> list[str]:
@@ -142,15 +142,26 @@ def shown_path(path: Path) -> Path:
 def read_sources(folders: Collection[str], built: str | None) -> Iterator[SourceFile]:
     """Yield the source files under `folders`, but not the site in `built` or another build."""
     seen: set[Path] = set()
-    for root in (Path(folder).expanduser().resolve() for folder in folders):
+    # The deepest come first, so that one which is named is read even if Git ignores it.
+    for root in sorted((Path(folder).expanduser().resolve() for folder in folders), reverse=True):
         for place, inner, names in os.walk(root):
             folder = Path(place)
             if folder in seen or place == built or (folder != root and _is_made(folder, names)):
                 inner.clear()
                 continue
             seen.add(folder)
+            seen |= _ignored(folder) if ".gitignore" in names else set()
             inner[:] = sorted(name for name in inner if not _NO_SOURCE_FOLDER.match(name))
             yield from filter(None, (_read(folder / name) for name in sorted(names)))
+
+
+def _ignored(folder: Path) -> set[Path]:
+    """Return what a folder's `.gitignore` names outright. That is output, which nobody edits."""
+    try:
+        lines = textfiles.read_text(folder / ".gitignore").splitlines()
+    except (UsageError, UnicodeError):
+        return set()
+    return {folder / line.strip().strip("/") for line in lines}
 
 
 def _is_made(folder: Path, names: Collection[str]) -> bool:
@@ -166,13 +177,15 @@ def _is_made(folder: Path, names: Collection[str]) -> bool:
 
 def _read(path: Path) -> SourceFile | None:
     kind = _KINDS.get(path.suffix.lower())
-    if kind is None or _NO_SOURCE.match(path.name) or os.path.islink(path):  # noqa: PTH114
+    if kind is None or os.path.islink(path):  # noqa: PTH114 (it never raises)
+        return None
+    if kind is not Kind.PROSE and _NO_SOURCE.match(path.name):
         return None
     try:
         text = textfiles.read_text(path, _MEGABYTES) if path.is_file() else ""
     except (OSError, UsageError, UnicodeError):
         return None
-    if not text or _OUR_REPORT.search(text, 0, 5000):
+    if not text or _OUR_REPORT.match(text):
         return None
     if kind is Kind.TEMPLATE and _WHOLE_PAGE.search(text, 0, 1000) and not _has_code(text):
         kind = Kind.COPY

@@ -9,77 +9,34 @@ A wrong file is worse than none, so:
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
-from itertools import islice, pairwise
+from functools import cached_property, lru_cache, partial
+from itertools import islice
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import TypeVar
 
 from freshmap.audit.check import Fault
+from freshmap.audit.queries.links import in_template
 from freshmap.audit.queries.pages import met_addresses
+from freshmap.audit.sources.addresses import Address, Fit, find_addresses
+from freshmap.audit.sources.evidence import NEAR, WINDOW, Element, Mention, Place
 from freshmap.audit.sources.files import Kind, SourceFile, read_sources
-from freshmap.audit.sources.likeness import Neighbours, phrase_pattern, share, words
-from freshmap.audit.sources.mentions import Address, Fit, find_addresses
+from freshmap.audit.sources.likeness import phrase_pattern, words
 from freshmap.audit.sources.pages import BuiltPage, Catalog, leaders
 from freshmap.audit.subject import Subject
 from freshmap.index import responses
 from freshmap.parse.excerpts import PageText
-from freshmap.parse.tree import unreadable
 
-_WINDOW = 400  # Characters of a source on each side of a mention.
-_NEAR = 150
+T = TypeVar("T")
+
 # Pairs of words in agreement. Chance gives one or two.
 _SURE, _SURE_ELSEWHERE, _MARGIN = 3, 6, 0.75
-_LABEL_POINTS = 3
-_MOST_TRIED = 200  # Of one file's mentions or phrases, or one page's links, that are alike.
+_MOST_PHRASES = 200  # Places in one file that have a link's text.
+_MOST_ALIKE = 12  # Of a page's links to one name, each of which is weighed against the others.
 
-_DEFINITION = re.compile(
-    r"(?:\[([^\[\]]+)\]:\s*<?|\.\. _`?([^:`\n]+)`?:\s*|\.\. \|([^|\n]+)\|.*)\Z"
-)
-_KEY = re.compile(r"""\b([\w-]+)["']? *[:=][ (]*["']?\Z""")
 _LINK_OPENS = re.compile(r"""[\[`>|"][\s*_`]*\Z""")
 _LINK_KEY = re.compile(r"(?:href|src|url|link|pageref)[\"']? *[:=][^,\n]*\Z", re.IGNORECASE)
-_COMMON_KEYS = {"href", "src", "url", "link", "from", "to", "target", "path"}
 _MENU_FILE = re.compile(r"_?(?:summary|sidebar|navbar|nav|menu|toc)\.", re.IGNORECASE)
 _TOCTREE_ENTRY = re.compile(r"^[^`<\n]*\w[^`<\n]* <\Z", re.MULTILINE)
-
-
-class Place(NamedTuple):
-    path: str
-    line: int | None
-
-
-class Mention(NamedTuple):
-    """A stretch of a source file: an address, or the point at which a link's text begins."""
-
-    file: SourceFile
-    start: int
-    end: int
-
-    @property
-    def place(self) -> Place:
-        return Place(self.file.path, self.file.line_at(self.start))
-
-    @property
-    def address(self) -> Address:
-        return Address.of(self.file.text[self.start : self.end])
-
-    @property
-    def definition(self) -> str:
-        """The name that it is defined under, as in `[name]: address` or `.. _name: address`."""
-        return self._named_by(_DEFINITION)
-
-    @property
-    def key(self) -> str:
-        """The setting whose value it is, unless that is named as any address might be."""
-        return "" if (key := self._named_by(_KEY)) in _COMMON_KEYS else key
-
-    def _named_by(self, pattern: re.Pattern[str]) -> str:
-        found = pattern.search(self.sides(self.file.text, _NEAR)[0])
-        return " ".join(words(found[found.lastindex or 0])) if found else ""
-
-    def sides(self, text: str, reach: int) -> tuple[str, str]:
-        """Return what lies before and after it, in one of the forms of its file's text."""
-        return text[max(self.start - reach, 0) : self.start], text[self.end : self.end + reach]
 
 
 class Locator:
@@ -88,6 +45,8 @@ class Locator:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
         self._page = lru_cache(8)(self._read_page)
+        self.mentions = lru_cache(256)(self._find_mentions)
+        self.in_template = lru_cache(8)(partial(in_template, subject.db))
         self._source_of = lru_cache(None)(self._find_source)
 
     def place(self, fault: Fault) -> Place | None:
@@ -101,16 +60,16 @@ class Locator:
                 return self._in_style_sheet(fault)
             return _Search(self, page, fault).place() if fault.element else None
         except Exception as error:  # noqa: BLE001 (one bad page never stops an audit)
-            self._subject.notes.append(unreadable(url, error))
+            self._subject.notes.append(f"No source was found for {url}: {error!r:.200}")
             return None
 
-    def mentions(self, built: Address) -> dict[Mention, Fit]:
+    def _find_mentions(self, built: Address) -> dict[Mention, Fit]:
         found = (x for key in {built.key, built.name} for x in self._mentions.get(key, ()))
         return {x: fit for x in sorted(found, key=_in_order) if (fit := x.address.fit(built))}
 
     def is_read(self, key: str) -> bool:
         """Tell whether a template reads a setting, as in `site.params.key`."""
-        return key.replace(" ", "") in self._keys_read
+        return bool(key) and key.replace(" ", "") in self._keys_read
 
     @cached_property
     def _keys_read(self) -> set[str]:
@@ -171,57 +130,12 @@ def _in_order(mention: Mention) -> tuple[str, int]:
     return mention.file.path, mention.start
 
 
-class _Element:
-    """An element of a built page, and the measures of how well a mention suits it."""
-
-    def __init__(self, page: PageText, number: int) -> None:
-        self.number, self._excerpt = number, page.excerpt(number)
-        self._around = Neighbours(self._excerpt.before, self._excerpt.label, self._excerpt.after)
-        self.label = self._around.label
-
-    def agreement(self, mention: Mention) -> float:
-        """Count the pairs of words around the mention that are around the element too."""
-        before, after = mention.sides(mention.file.plain, _WINDOW)
-        return self._around.agreement(words(before), words(after))
-
-    def has_label(self, mention: Mention) -> bool:
-        """Tell whether the element's own words are beside the mention, or are the address."""
-        written = mention.file.text[mention.start : mention.end]
-        if "/" in self._excerpt.label and self.label == words(written):
-            return True
-        near = " ".join(mention.sides(mention.file.live, _NEAR + len(self._excerpt.label)))
-        return share(self.label, set(words(near.replace(written, " ")))) > 0.6
-
-    def markup_agreement(self, mention: Mention) -> float:
-        """Return the share of a template's fixed markup around the mention that the page has."""
-        before, after = map(words, mention.sides(mention.file.literal, _WINDOW))
-        pairs = [*pairwise(before[-12:]), *pairwise(after[:12])]
-        return share(pairs, self._markup)
-
-    def score(self, mention: Mention) -> float:
-        label = _LABEL_POINTS * self.has_label(mention)
-        if mention.file.kind is Kind.TEMPLATE:
-            return label + 8 * (self.markup_agreement(mention) - 0.5)
-        if mention.file.kind is Kind.SETTINGS:  # In a menu, keys lie between the neighbours.
-            near = set(words(" ".join(mention.sides(mention.file.live, _WINDOW // 2))))
-            return label + 2 * share([*self._around.before[-3:], *self._around.after[:3]], near)
-        before, after = mention.sides(mention.file.plain, _NEAR)
-        last, first = words(before.rpartition("\n")[2])[-1:], words(after.partition("\n")[0])[:1]
-        is_adjacent = last == self.label[-1:] or first == self.label[:1]
-        return label + is_adjacent + self.agreement(mention)
-
-    @cached_property
-    def _markup(self) -> set[tuple[str, str]]:
-        before, own, after = map(words, self._excerpt.html)
-        return set(pairwise([*before[-40:], *own, *after[:40]]))
-
-
 class _Search:
     """The search for the line that made one element."""
 
     def __init__(self, locator: Locator, page: BuiltPage, fault: Fault) -> None:
         self._locator, self._page, self._is_content = locator, page, fault.region != "template"
-        self._element = _Element(page.content, fault.element or 0)
+        self._element = Element(page.content, fault.element or 0)
         self._address = _address_at_fault(page.content, fault)
         self._mentions = locator.mentions(self._address) if self._address else {}
 
@@ -236,19 +150,30 @@ class _Search:
 
     def _inline(self) -> list[Mention]:
         """The page's own source has the address, among the same words."""
-        own = (x for x in self._mentions if x.file is self._page.source)
+        own = [x for x in self._mentions if x.file is self._page.source]
+        if len(own) > 1:  # Rows of a table may be all alike, but are in the order of their lines.
+            outer = self._locator.in_template(self._page.content.url) - {self._element.number}
+            links = [number for number in self._namesakes if number not in outer]
+            nth = links.index(self._element.number) * len(own) // len(links)
+            is_paired, paired, own = len(own) == len(links), own[nth], _around(own, nth)
+            enough = max(_SURE, 0.6 * max(map(self._element.score, own)))
+            if is_paired and self._is_content and self._element.score(paired) >= enough:
+                return [paired]
         return self._ours(x for x in own if self._element.agreement(x) >= _SURE)
 
     def _by_name(self) -> list[Mention]:
         """The link's text names a definition or a setting, which has the address."""
         if (spot := self._spot) is None:
             return []
-        before, after = spot.sides(spot.file.text, _NEAR)
+        before, after = spot.sides(spot.file.text, NEAR)
         near = f" {' '.join(words(before[-40:] + after))} "
-        names = {x: x.definition or ("{" in after and x.key) for x in self._fitting}
-        named = [x for x, name in names.items() if name and f" {name} " in near]
         # Another page's definitions do not reach this one.
-        return [x for x in named if x.file is spot.file] or [x for x in named if not _is_page(x)]
+        local = (x for x in self._mentions if x.file is spot.file)
+        for found in local, (x for x in self._fitting if not _is_page(x)):
+            names = {x: x.definition or ("{" in after and x.key) for x in found}
+            if named := [x for x, name in names.items() if name and f" {name} " in near]:
+                return named
+        return []
 
     def _included(self) -> list[Mention]:
         """A snippet has it, or a page that this one quotes, as a list of posts does."""
@@ -270,41 +195,43 @@ class _Search:
         file, own = mention.file, self._page.source
         if own and PurePosixPath(file.path).name in own.included_names:
             return True
-        return self._page.shows(file.plain[: mention.start][:_WINDOW])
+        return self._page.shows(file.plain[: mention.start][:WINDOW])
 
     def _in_layout(self) -> list[Mention]:
         """A template, a menu or a setting has it."""
         found = self._ours(filter(self._is_laid_out, self._fitting), _MARGIN)
+        if found and self._is_content:  # What explains a link of the template was written for it.
+            outer = self._locator.in_template(self._page.content.url)
+            rivals, score = [x for x in self._rivals if x.number in outer], self._element.score
+            found = [x for x in found if all(y.score(x) < score(x) - _MARGIN for y in rivals)]
         if self._spot:  # Its text is in the prose, so a menu with the same link did not make it.
             return [x for x in found if x.file.kind is Kind.TEMPLATE]
         return found
 
     def _is_laid_out(self, mention: Mention) -> bool:
         element, file = self._element, mention.file
-        before = mention.sides(file.text, _NEAR)[0]
-        if file.kind in (Kind.COPY, Kind.STYLE) or (
-            file.kind is Kind.PROSE and not self._is_menu(mention)
-        ):
+        before = mention.sides(file.text, NEAR)[0]
+        is_text = file.kind is Kind.PROSE and not self._is_menu(mention)
+        if is_text or file.kind in (Kind.COPY, Kind.STYLE):
             return False
         if file.kind is Kind.TEMPLATE:
             needed = 0.5 if element.has_label(mention) else 0.75
             return element.markup_agreement(mention) >= needed
         if file.kind is Kind.CODE and element.agreement(mention) >= _SURE_ELSEWHERE:
             return True  # A docstring.
-        is_link = _LINK_KEY.search(before) is not None
+        is_link, is_read = bool(_LINK_KEY.search(before)), self._locator.is_read(mention.key)
         if element.has_label(mention):
-            return is_link or file.kind is not Kind.CODE
-        is_used = is_link or mention.address.host or self._locator.is_read(mention.key)
-        is_setting = file.kind is Kind.SETTINGS and not self._is_content
-        return is_setting and bool(is_used or not element.label)
+            return is_link or is_read or file.kind is not Kind.CODE
+        is_plain = is_link or mention.address.host or not element.label
+        return not self._is_content and bool(is_read or (is_plain and file.kind is Kind.SETTINGS))
 
     def _is_menu(self, mention: Mention) -> bool:
         """Tell whether prose is laid out on many pages: a menu, or a snippet of a few words."""
         file = mention.file
         if not self._is_content:
-            is_entry = _TOCTREE_ENTRY.search(mention.sides(file.text, _NEAR)[0])
+            is_entry = _TOCTREE_ENTRY.search(mention.sides(file.text, NEAR)[0])
             return bool(is_entry or _MENU_FILE.match(PurePosixPath(file.path).name))
-        return not file.title and len(file.plain) < _WINDOW and self._page.shows(file.plain)
+        return not file.title and len(file.plain) < WINDOW and self._page.shows(file.plain)
 
     def _by_elimination(self) -> list[Mention]:
         """The source has the address and no other link explains it, or has the text alone."""
@@ -332,12 +259,13 @@ class _Search:
         element, page = self._element, self._page
         if not element.label or not self._is_content:
             return None
-        quoted = (x.file for x in self._fitting if x.definition and _is_page(x) and self._quotes(x))
+        others = [] if any(x.file is page.source for x in self._fitting) else self._fitting
+        quoted = (x.file for x in others if _is_page(x) and x.definition and self._quotes(x))
         phrase = phrase_pattern(element.label[:8])
         spots = [
             Mention(file, found.start(), found.start())
             for file in dict.fromkeys(filter(None, (page.source, *page.includes, *quoted)))
-            for found in islice(phrase.finditer(file.plain), _MOST_TRIED)
+            for found in islice(phrase.finditer(file.plain), _MOST_PHRASES)
             if not self._address or _is_marked_as_link(file.text, *found.span())
         ]
         spots = leaders(spots, element.agreement, _MARGIN)
@@ -345,19 +273,20 @@ class _Search:
         return spots[0] if len(spots) == 1 and element.agreement(spots[0]) >= _SURE else None
 
     @cached_property
-    def _rivals(self) -> list[_Element]:
+    def _namesakes(self) -> list[int]:
         """The page's links to the same name, this one among them, in order."""
-        content, key = self._page.content, self._address and self._address.key
-        numbers = dict.fromkeys([*self._page.links_by_key.get(key or "", ()), self._element.number])
-        return [_Element(content, number) for number in sorted(numbers)[:_MOST_TRIED]]
+        links = self._page.links_by_key.get(self._address.key, ()) if self._address else ()
+        return sorted({*links, self._element.number})
+
+    @cached_property
+    def _rivals(self) -> list[Element]:
+        nearest = _around(self._namesakes, self._namesakes.index(self._element.number))
+        return [Element(self._page.content, number) for number in nearest]
 
     def _ours(self, mentions: Iterable[Mention], margin: float = 0) -> list[Mention]:
         """Leave out the mentions that suit another link of the page better."""
-        return [
-            mention
-            for mention in mentions
-            if all(x.score(mention) <= self._element.score(mention) + margin for x in self._rivals)
-        ]
+        scores = {mention: self._element.score(mention) + margin for mention in mentions}
+        return [x for x, most in scores.items() if all(y.score(x) <= most for y in self._rivals)]
 
     def _choose(self, found: Sequence[Mention]) -> Mention | None:
         """Return the likeliest mention, unless another file's is as likely."""
@@ -367,13 +296,12 @@ class _Search:
         found = leaders(found, lambda x: page.affinity(x.file))
         if len({PurePosixPath(x.file.path).name for x in found}) == 1:  # One overrides a theme's.
             found = leaders(found, lambda x: "themes" not in x.file.path.split("/"))
-        if len({x.file for x in found}) > 1:
-            return None
-        found = leaders(found, score)
-        # Links that cannot be told apart are in the order of their lines.
-        twins = [x.number for x in self._rivals if x.score(found[0]) == score(found[0])]
-        is_paired = len(twins) == len(found) and self._element.number in twins
-        return found[twins.index(self._element.number) if is_paired else 0]
+        return max(found, key=score) if len({x.file for x in found}) == 1 else None
+
+
+def _around(items: list[T], nth: int) -> list[T]:
+    start = max(min(nth - _MOST_ALIKE // 2, len(items) - _MOST_ALIKE), 0)
+    return items[start : start + _MOST_ALIKE]
 
 
 def _is_marked_as_link(text: str, start: int, end: int) -> bool:

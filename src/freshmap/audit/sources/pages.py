@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
+from freshmap.audit.sources.addresses import Address
 from freshmap.audit.sources.files import Kind, SourceFile
 from freshmap.audit.sources.likeness import Shingle, share, shingles, words
-from freshmap.audit.sources.mentions import Address
 from freshmap.parse.excerpts import PageText
 
 T = TypeVar("T")
@@ -119,7 +119,8 @@ class BuiltPage:
         """Return the share of a file's text that is on the page."""
         if file not in self._coverages:
             found = self._shingles_of(file)
-            self._coverages[file] = len(found & self._shingles) / len(found) if found else 0
+            is_shown = not found and bool(words(file.plain)) and self.shows(file.plain)
+            self._coverages[file] = len(found & self._shingles) / len(found) if found else is_shown
         return self._coverages[file]
 
     def shows(self, text: str) -> bool:
