@@ -100,7 +100,13 @@ def _cut(text: str) -> str:
 
 def _text(text: str) -> str:
     runs = groupby(_cut(text).split(), _is_plain)
-    return " ".join(" ".join(run) if is_plain else _span(" ".join(run)) for is_plain, run in runs)
+    return " ".join((str if is_plain else _phrase)(" ".join(run)) for is_plain, run in runs)
+
+
+def _phrase(text: str) -> str:
+    """Set words as code, without the punctuation that ends them."""
+    code = text.rstrip(".,;:?)") or text
+    return _span(code) + text[len(code) :]
 
 
 def _is_plain(word: str) -> bool:

@@ -57,8 +57,8 @@ def _write_problem(report: Report, problem: Problem) -> None:
         parts = _where(finding, with_url=not is_one_url), "" if is_one_message else finding.message
         if any(parts):
             print("    " + inert("  ".join(filter(None, parts))))
-    if next(found, None):
-        print(paint(f"    and {problem.findings - _EXAMPLES:,} more", "dim"))
+    if rest := sum(1 for _ in found):
+        print(paint(f"    and {rest:,} more", "dim"))
     if problem.fix:
         print(paint(f"  Fix: {inert(problem.fix)}", "dim"))
     print()
