@@ -303,4 +303,73 @@ def sphinx(site: Site) -> list[str]:
     return ["sphinx-build", "-Q", "-d", ".doctrees", "docs", "public"]
 
 
-GENERATORS = {"MkDocs": mkdocs, "Hugo": hugo, "Sphinx": sphinx}
+def eleventy(site: Site) -> list[str]:
+    site.write("eleventy.config.js", 'module.exports = () => ({dir: {input: "src"}});\n')
+    site.write("src/src.json", '{"layout": "base.njk"}\n')
+    site.write(
+        "src/_data/menu.json",
+        '[\n  {"text": "Home", "url": "/"},\n'
+        f'  {{\n    "text": "Pricing",\n    "url": "«/{IN_MENU}/»"\n  }},\n'
+        '  {"text": "Jobs", "url": "«/NEW/»"}\n]\n',
+    )
+    site.write("src/_data/meta.js", 'module.exports = {\n  status: "«/NEW/»",\n};\n')
+    site.write(
+        "src/_includes/base.njk",
+        '<!doctype html>\n<html lang="en">\n<head>\n<title>Manual: {{ title }}</title>\n'
+        '<link rel="icon" href="«/NEW.ico»">\n</head>\n<body>\n<header><nav>\n'
+        '{% for x in menu %}<a href="{{ x.url }}">{{ x.text }}</a>{% endfor %}\n</nav></header>\n'
+        "<main>\n<h1>{{ title }}</h1>\n{{ content | safe }}\n</main>\n"
+        '{% include "footer.njk" %}\n</body>\n</html>\n',
+    )
+    site.write(
+        "src/_includes/footer.njk",
+        f"<footer>\n<a href=\"{{{{ '«/{IN_FOOTER}/»' | url }}}}\">Privacy</a> ·\n"
+        '<a href="{{ meta.status }}">Status</a>\n</footer>\n',
+    )
+    site.write("src/_includes/beta.md", "> This is in beta.\n> [Tell us](«/NEW/») of faults.\n")
+    site.write("src/_includes/card.html", '<a class="card" href="{{ to }}">{{ text }}</a>\n')
+    extra = [
+        '{% include "beta.md" %}',
+        '{% render "card.html", to: "«/NEW/»", text: "Get started" %}',
+    ]
+    site.page(
+        "src/index.njk",
+        "",
+        "---\ntitle: Welcome\n---\n"
+        f'<p>{site.sentence()}\n<a href="«/NEW/»">Take the tour</a></p>\n'
+        '{% for x in collections.all %}<a href="{{ x.url }}">{{ x.data.title }}</a>{% endfor %}\n',
+    )
+    for page in [*PAGES, "fr/install", "fr/usage"]:
+        text = f"---\ntitle: {title_of(page)}\n---\n\n{site.body(markdown, extra)}"
+        site.page(f"src/{page}.md", f"{page}/", text)
+    add_decoys(site, "src/usage.md")
+    return ["eleventy", "--quiet", "--output=public"]
+
+
+def mdbook(site: Site) -> list[str]:
+    site.write(
+        "book.toml",
+        '[book]\ntitle = "Manual"\n[build]\nbuild-dir = "public"\n'
+        f'[output.html]\ngit-repository-url = "«{BASE}NEW»"\n',
+    )
+    site.write("theme/head.hbs", '<link rel="stylesheet" href="{{ path_to_root }}«NEW.css»">\n')
+    site.write("parts/beta.md", "> This is in beta.\n> [Tell us](«/NEW/») of faults.\n")
+    pages = [*PAGES, "fr/install", "fr/usage"]
+    entries = "".join(f"- [{title_of(page)}]({page}.md)\n" for page in pages)
+    site.write("src/SUMMARY.md", f"# Summary\n\n[Manual](README.md)\n\n{entries}")
+    site.page("src/README.md", "", f"# Manual\n\n{site.body(markdown)}", ["print.html"])
+    for page in pages:
+        include = f"{{{{#include {'../' * (page.count('/') + 1)}parts/beta.md}}}}"
+        text = f"# {title_of(page)}\n\n{site.body(markdown, [include])}"
+        site.page(f"src/{page}.md", f"{page}.html", text, ["print.html"])
+    add_decoys(site, "src/usage.md")
+    return ["mdbook", "build"]
+
+
+GENERATORS = {
+    "MkDocs": mkdocs,
+    "Hugo": hugo,
+    "Sphinx": sphinx,
+    "Eleventy": eleventy,
+    "mdBook": mdbook,
+}
