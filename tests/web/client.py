@@ -24,7 +24,7 @@ def request(port, target, method="GET", **headers):
     with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
         connection.request(method, target, headers=headers)
         answer = connection.getresponse()
-        return Answer(answer.status, answer.headers, answer.read().decode())
+        return Answer(answer.status, answer.headers, answer.read().decode("utf-8-sig"))
 
 
 def call(server, name, **query):

@@ -1,7 +1,7 @@
 """The map of a folder with more pages and links than can be drawn."""
 
 from freshmap.web.folders import MOST_EDGES, MOST_NODES, Tree
-from freshmap.web.queries.figures import Mapped
+from freshmap.web.queries.nodes import Mapped
 
 IDS = range(1, 301)
 

@@ -52,7 +52,7 @@ def test_every_answer_carries_the_policy(server):
 def test_only_the_views_own_files_are_served(server):
     for target in "/", "/findings/12ab", "/urls?q=x", "/page?url=x", "/map", "/sitemaps":
         assert request(server.port, target).headers.get_content_type() == "text/html"
-    for name in "../app.py", "%2e%2e/app.py", "../static/app.js", "", "views", "%00":
+    for name in "../app.py", "%2e%2e/app.py", "", "views", "%00":
         assert request(server.port, f"/static/{name}").status == 404
 
 

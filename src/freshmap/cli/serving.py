@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import freshmap
-from freshmap.cli.arguments import Commands, Parser, add_command
+from freshmap.cli.arguments import Commands, Parser, add_command, add_settings, given_settings
 from freshmap.cli.progress import stop_on_signal
 from freshmap.cli.terminal import say
 from freshmap.web.serving import DEFAULT_PORT, LOOPBACK
@@ -17,17 +17,22 @@ from freshmap.web.serving import DEFAULT_PORT, LOOPBACK
 
 def register(commands: Commands) -> None:
     summary = "show the index in a browser, with a JSON API and metrics"
-    add = add_command(commands, "serve", serve, summary, "--port 8000", formats=()).add_argument
+    parser = add_command(commands, "serve", serve, summary, "--port 8000", formats=())
+    add = parser.add_argument
     add("--port", type=int, metavar="N", help=f"default: the first free one from {DEFAULT_PORT}")
     add("--host", default=LOOPBACK, help=f"the address to listen on (default: {LOOPBACK})")
     add("--token", help="require this (default: $FRESHMAP_TOKEN; off loopback, a new one)")
+    add("--site", metavar="URL", help="with --against, the index's site that is the new version")
+    add_settings(parser, ["against", "old_base_url"])
 
 
 def serve(args: Namespace) -> int:
-    index = freshmap.open(args.index)
+    index, compared = freshmap.open(args.index), given_settings(args) | {"site": args.site}
     with (
         stop_on_signal() as stop,
-        freshmap.serve(index, port=args.port, host=args.host, token=args.token) as server,
+        freshmap.serve(
+            index, port=args.port, host=args.host, token=args.token, **compared
+        ) as server,
     ):
         print(server.url, flush=True)
         say(f"Serving {index.path}, read-only. Ctrl-C stops.", "dim")

@@ -1,19 +1,21 @@
 """Running slow jobs in the background, and caching their results.
 
-A job runs in another process, so that it never holds the GIL against a request. It runs again only
-when its result is asked for and out of date, and then for a bounded share of the time.
+A job runs in another process, so that it never holds the GIL against a request. It runs only
+when its result is asked for and is missing or out of date, and for a bounded share of the time.
 """
 
 import json
+import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Condition, Thread
 from typing import NamedTuple
 
@@ -48,8 +50,10 @@ class _Try(NamedTuple):
 
 
 class Background:
-    def __init__(self, job: str, index: Location, folder: Path, clock: Callable[[], float]) -> None:
-        self._job, self._folder, self._clock = job, folder, clock
+    def __init__(
+        self, job: str, index: Location, folder: Path, clock: Callable[[], float], *options: object
+    ) -> None:
+        self._job, self._folder, self._clock, self._options = job, folder, clock, options
         self._address = index.dsn if isinstance(index, Server) else str(index.absolute())
         self._changed = Condition()
         self._wanted: str | None = None  # The version of the index that was last asked about.
@@ -61,19 +65,17 @@ class Background:
         self._thread = Thread(target=self._work, name=f"freshmap {job}", daemon=True)
         self._thread.start()
 
-    def want(self, version: str) -> None:
-        with self._changed:
-            self._wanted = None if self._is_current(self._tried, version) else version
-            self._changed.notify_all()
-
     @contextmanager
     def latest(self, version: str, *, wait: bool) -> Iterator[tuple[Snapshot | None, Age]]:
         """Open the newest result, if there is one. With `wait`, it is no older than `version`."""
         with self._changed:
-            self.want(version)
+            self._wanted = None if self._is_current(self._tried, version) else version
+            self._changed.notify_all()
             if wait and self._wanted:
                 self._wait_for(version)
             done, error = self._done, self._tried.error if self._tried else None
+            if error and not self._is_current(self._tried, version):
+                error = None  # What caused it may have been mended, and another try is coming.
             opened = snapshot.reading(self._path(done.number)) if done else None
         if done is None or opened is None:
             yield None, Age(not error, None, False, error)
@@ -124,13 +126,15 @@ class Background:
 
     def _run(self, attempt: _Try) -> str | None:
         """Return why the job failed, if it did."""
-        order = json.dumps([self._job, self._address, str(self._path(attempt.number)), attempt.at])
+        path = str(self._path(attempt.number))
+        order = json.dumps([self._job, self._address, path, attempt.at, self._options])
         try:
             with self._changed:
                 if self._is_closed:
                     return "The server is stopping."
                 self._process = process = subprocess.Popen(
                     [sys.executable, "-P", "-m", "freshmap.web.jobs"],
+                    env=os.environ | {"TMPDIR": str(self._folder)},  # It may be killed.
                     stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.PIPE,
@@ -158,3 +162,28 @@ class Background:
 
     def _path(self, number: int) -> Path:
         return self._folder / f"{self._job}-{number}.db"
+
+
+class Versions(NamedTuple):
+    """What to compare. Whatever is None is left to the settings."""
+
+    against: str | None
+    old_base_url: str | None
+    site: str | None
+
+
+class Jobs(AbstractContextManager["Jobs"]):
+    """A server's jobs, and the folder that holds their results."""
+
+    def __init__(self, index: Location, clock: Callable[[], float], versions: Versions) -> None:
+        self.versions = versions
+        self._scratch = TemporaryDirectory(prefix="freshmap-", ignore_cleanup_errors=True)
+        folder = Path(self._scratch.name)
+        self.count = Background("count", index, folder, clock)
+        self.audit = Background("audit", index, folder, clock)
+        self.compare = Background("compare", index, folder, clock, *versions)
+
+    def __exit__(self, *_: object) -> None:
+        for job in self.count, self.audit, self.compare:
+            job.close()
+        self._scratch.cleanup()

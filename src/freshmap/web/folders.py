@@ -10,12 +10,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from freshmap.web.queries.figures import DEEPEST, Mapped, folders_of
-from freshmap.web.queries.snapshot import Node
+from freshmap.web.queries.nodes import DEEPEST, Mapped, Node, folders_of, worst
 
 MOST_NODES = 150  # Of one folder.
 MOST_EDGES = 400
-_MOST_BROKEN = 6  # Of a crowded folder's nodes, those kept for their broken pages.
 _LINKS_AT_ONCE = 200_000
 
 
@@ -55,7 +53,7 @@ class Tree:
 
     def _add(self, kind: Any, url: str, parent: int | None) -> Node:
         name = url if parent is None else url.removeprefix(self._nodes[parent].url)
-        self._nodes.append(Node(len(self._nodes), kind, name, url, None, 0, 0.0, None, {}))
+        self._nodes.append(Node(len(self._nodes), kind, name, url, None, 0, 0.0, None, 0, {}))
         self._parents.append(parent)
         return self._nodes[-1]
 
@@ -68,6 +66,7 @@ class Tree:
         leaf = self._add("page", page.url, above[-1].id)
         leaf.name, leaf.title, leaf.states = leaf.name or "./", page.title, {page.state: 1}
         leaf.pages, leaf.rank, leaf.freshness = 1, page.rank, page.freshness
+        leaf.broken_links = page.broken_links
         self._dated[leaf.id] = int(page.freshness is not None)
         for folder in above:
             self._absorb(folder, leaf)
@@ -76,6 +75,7 @@ class Tree:
     def _absorb(self, whole: Node, part: Node) -> None:
         whole.pages += part.pages
         whole.rank += part.rank
+        whole.broken_links += part.broken_links
         for state, count in part.states.items():
             whole.states[state] = whole.states.get(state, 0) + count
         if part.freshness is not None:
@@ -127,9 +127,9 @@ class Tree:
 
 
 def _least(family: list[Node]) -> list[Node]:
-    """Choose the nodes to fold away, by rank. A few broken pages stay, though they have none."""
+    """Choose the nodes to fold away, by rank. Those with the most errors stay."""
     ranked = sorted(family, key=lambda node: (-node.rank, -node.pages, node.name))
-    spared = [node.id for node in ranked if node.states.get("broken")][:_MOST_BROKEN]
+    spared = worst(ranked)
     ranked.sort(key=lambda node: node.id not in spared)
     return ranked[MOST_NODES - 1 :]
 

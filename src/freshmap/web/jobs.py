@@ -3,57 +3,68 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from freshmap.api import index as api
-from freshmap.audit.queries.findings import AuditFinding
 from freshmap.errors import FreshmapError
 from freshmap.index.engine.connect import connected
-from freshmap.rank import queries
-from freshmap.records import Problem
-from freshmap.sitemaps.write import queries as indexable
-from freshmap.web.queries import figures, findings, snapshot
+from freshmap.sitemaps.write.queries import site_names
+from freshmap.web.queries import figures, findings, nodes, snapshot
 from freshmap.web.queries.snapshot import Snapshot
 
 
 def count(index: api.Index, out: Snapshot, now: float) -> None:
+    from freshmap.index import documents
+    from freshmap.rank import queries
+    from freshmap.web.coverage import sitemap_coverage
     from freshmap.web.folders import Tree
 
     with connected(index.path, "read") as db:
-        snapshot.store_figures(out, figures.counts(db, now), figures.inlinks(db))
-        for site in indexable.site_names(db):
-            tree, aliases = Tree(figures.mapped(db, site, now)), dict(queries.aliases(db, site))
+        figures.store(out, figures.counts(db, now), documents.left_out(db))
+        nodes.create(out)
+        for site, name in site_names(db).items():
+            figures.store_coverage(out, site, *sitemap_coverage(db, site, name, now))
+            tree, aliases = Tree(nodes.mapped(db, site, now)), dict(queries.aliases(db, site))
             edges = tree.edges(queries.votes(db, site, content=False), aliases)
-            snapshot.store_map(out, site, tree.nodes(), edges)
+            nodes.store(out, site, tree.nodes(), edges)
 
 
 def audit(index: api.Index, out: Snapshot, now: float) -> None:
-    notes: list[tuple[str, str]] = []
-
-    def problems() -> Iterator[tuple[str, Problem, Iterator[AuditFinding]]]:
+    with findings.storing(out):
         for site in dict.fromkeys(index.status().sites):
-            try:
-                report = index.audit(site=site)
+            try:  # An old version in the settings would make this a comparison.
+                findings.store(out, site, index.audit(site=site, against=""))
             except FreshmapError as error:
                 if type(error) is not FreshmapError:
                     raise
-                notes.append((site, f"{site}: {error}"))  # Its crawl failed; the others' may not.
-                continue
-            notes.extend((site, note) for note in report.notes)
-            yield from ((site, x, report.findings(x)) for x in report.problems())
+                findings.store_failure(out, site, str(error))  # The other sites may have worked.
 
-    findings.store(out, notes, problems())
+
+def compare(
+    index: api.Index,
+    out: Snapshot,
+    now: float,
+    against: str | None,
+    old_base_url: str | None,
+    site: str | None,
+) -> None:
+    # Serving writes no file, whatever the settings ask of `audit`.
+    report = index.audit(
+        against=against, old_base_url=old_base_url, site=site, write_redirects="default"
+    )
+    with findings.storing(out):
+        findings.store(out, report.sites[0], report)
 
 
 def main() -> None:
     """Run one job. Its arguments come on stdin, as an index's address may hold a password."""
-    name, location, path, now = json.load(sys.stdin)
+    name, location, path, now, options = json.load(sys.stdin)
     if hasattr(os, "nice"):
         os.nice(5)  # Requests and crawls come first.
+    job = {"count": count, "audit": audit, "compare": compare}[name]
     try:
         with snapshot.writing(Path(path)) as out:
-            {"count": count, "audit": audit}[name](api.open(location, clock=lambda: now), out, now)
+            job(api.open(location, clock=lambda: now), out, now, *options)  # type: ignore[operator]
     except FreshmapError as error:
         sys.exit(str(error))
 

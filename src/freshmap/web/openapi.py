@@ -1,7 +1,7 @@
-"""The OpenAPI document, made from the routes' own annotations so that it cannot go stale."""
+"""The OpenAPI document, made from the endpoints' own annotations so that it cannot go stale."""
 
 import inspect
-from collections.abc import Iterable
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -9,8 +9,8 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from freshmap.version import VERSION
-from freshmap.web.replies import Download, Error
-from freshmap.web.routes import Parameter, Route
+from freshmap.web.parameters import Parameter, Signature
+from freshmap.web.responses import Download, Error
 
 Json = dict[str, Any]
 _SIMPLE: dict[object, Json] = {
@@ -24,7 +24,7 @@ _SIMPLE: dict[object, Json] = {
 }
 
 
-def document(routes: Iterable[Route]) -> Json:
+def document(endpoints: Mapping[str, Callable[..., object]]) -> Json:
     named: Json = {}
     return {
         "openapi": "3.1.0",
@@ -33,7 +33,7 @@ def document(routes: Iterable[Route]) -> Json:
             "version": VERSION,
             "description": "A read-only view of a freshmap index.",
         },
-        "paths": {route.path: {"get": _operation(route, named)} for route in routes},
+        "paths": {path: {"get": _operation(path, x, named)} for path, x in endpoints.items()},
         "security": [{}, {"token": []}],
         "components": {
             "schemas": named,
@@ -42,16 +42,16 @@ def document(routes: Iterable[Route]) -> Json:
     }
 
 
-def _operation(route: Route, named: Json) -> Json:
+def _operation(path: str, function: Callable[..., object], named: Json) -> Json:
     def json_of(record: Any) -> Json:
         return {"application/json": {"schema": _schema(record, named)}}
 
-    answer = inspect.signature(route.answer).return_annotation
+    answer = inspect.signature(function).return_annotation
     content = {"text/csv": {"schema": _SIMPLE[str]}} if answer is Download else json_of(answer)
     return {
-        "operationId": route.answer.__name__,
-        "summary": inspect.getdoc(route.answer),
-        "parameters": [_parameter(x, route.path) for x in route.parameters.values()],
+        "operationId": function.__name__,
+        "summary": inspect.getdoc(function),
+        "parameters": [_parameter(x, path) for x in Signature(function).parameters.values()],
         "responses": {
             "200": {"description": "The answer.", "content": content},
             "default": {"description": "An error.", "content": json_of(Error)},

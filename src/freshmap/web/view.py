@@ -1,26 +1,30 @@
-"""What the API's routes share: the index as one request sees it, and the common parameters."""
+"""The index as one request sees it, and what the lists have in common."""
 
+import os
+import secrets
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
+from http import HTTPStatus
+from pathlib import Path
 from typing import Annotated
 
-from freshmap.api.handle import identity
+from starlette.exceptions import HTTPException
+from xxhash import xxh3_64_hexdigest
+
+from freshmap.audit.extent import CrawlExtent, crawl_extent
 from freshmap.errors import UsageError
-from freshmap.index import listings
+from freshmap.index import listings, sites
 from freshmap.index.engine.database import Database
-from freshmap.sitemaps.write import queries
-from freshmap.web.background import Age, Background
+from freshmap.settings import Sources
+from freshmap.sitemaps.write.queries import site_names
+from freshmap.web.background import Age, Background, Jobs
 from freshmap.web.queries import activity
 from freshmap.web.queries.snapshot import Snapshot
-from freshmap.web.routes import not_found
 
-PAGE = 50
-Site = Annotated[str | None, "Only this site of the index: its name, or any URL in it."]
-Search = Annotated[str | None, "Only those that hold this text."]
-Offset = Annotated[int, "How many to skip."]
-Limit = Annotated[int, "How many to return.", range(1, 1001)]
 Wait = Annotated[bool, "Wait for background work, so that the answer is not pending or stale."]
+Result = tuple[Snapshot | None, Age]
+_SEED = secrets.randbits(64)  # Settings may hold a password, so their digest must be unguessable.
 
 
 @dataclass(frozen=True)
@@ -30,43 +34,73 @@ class Paged:
     limit: int
 
 
+def not_found(message: str) -> HTTPException:
+    return HTTPException(HTTPStatus.NOT_FOUND, message)
+
+
 @dataclass
 class View:
     db: Database
     now: float
-    _counting: Background
-    _auditing: Background
+    _jobs: Jobs
     _held: ExitStack  # Until the answer has been sent.
 
     @cached_property
     def version(self) -> str:
-        return activity.version(self.db)
+        """A text that changes with the index, and with the settings."""
+        return f"{activity.version(self.db)}-{_settings_digest()}"
 
     @cached_property
     def sites(self) -> dict[int, str]:
-        return queries.site_names(self.db)
+        return site_names(self.db)
 
-    def counts(self, wait: bool) -> tuple[Snapshot | None, Age]:
-        return self._held.enter_context(self._counting.latest(self.version, wait=wait))
+    @property
+    def has_old_version(self) -> bool:
+        return bool(self._jobs.versions.against or Sources.gather({}).settings().against)
 
-    def audit(self, wait: bool) -> tuple[Snapshot | None, Age]:
-        return self._held.enter_context(self._auditing.latest(self.version, wait=wait))
+    def counts(self, wait: bool = False) -> Result:
+        return self._latest(self._jobs.count, self.version, wait)
+
+    def audit(self, wait: bool = False) -> Result:
+        return self._latest(self._jobs.audit, self.version, wait)
+
+    def comparison(self, wait: bool = False) -> Result:
+        """A comparison may make requests, so it follows whole crawls and not each fetch."""
+        version = f"{activity.finished_crawls(self.db)}-{_settings_digest()}"
+        return self._latest(self._jobs.compare, version, wait)
+
+    def _latest(self, job: Background, version: str, wait: bool) -> Result:
+        return self._held.enter_context(job.latest(version, wait=wait))
 
     def site_id(self, site: str | None) -> int | None:
-        return listings.site_id(self.db, identity(site))
+        return listings.site_id(self.db, site)
 
-    def site_name(self, site: str | None) -> str | None:
-        return self.sites.get(self.site_id(site) or 0)
+    def crawls(self, site: str | None) -> list[CrawlExtent]:
+        """Tell how much of each site the index holds now."""
+        names, records = self.sites.items(), sites.load(self.db)
+        return [crawl_extent(self.db, n, x, records[n]) for n, x in names if site in (None, x)]
 
-    def known(self, url: str) -> str:
-        """Return a URL as the index spells it."""
-        spelt = self.spelling(url) or url
+    def require(self, url: str) -> None:
         try:
-            listings.url_id(self.db, spelt)
+            listings.url_id(self.db, url)
         except UsageError as error:
             raise not_found(str(error)) from None
-        return spelt
 
-    def spelling(self, url: str | None) -> str | None:
-        """The index holds addresses of any scheme, which nobody could type as an argument."""
-        return url if url is None or listings.id_of(self.db, url) else identity(url)
+
+def finished(result: Result) -> Snapshot:
+    """Return the result of work that was waited for, or refuse the request with its error."""
+    snapshot, age = result
+    if snapshot is None or age.error:
+        raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, age.error or "The server is stopping.")
+    return snapshot
+
+
+def _settings_digest() -> str:
+    """It covers the files of custom checks too. A job reports whatever cannot be read."""
+    try:
+        sources = Sources.gather({})
+        checks = [Path(name).expanduser() for name in sources.settings().check]
+        state: object = sources.given, sources.file, list(map(os.path.getmtime, checks))
+    except (UsageError, OSError) as error:
+        state = error
+    return xxh3_64_hexdigest(repr(state).encode(), _SEED)

@@ -10,6 +10,7 @@ from typing import Any
 from freshmap.errors import FreshmapError, StorageError, UnusableIndexError, UsageError
 from freshmap.index.engine.database import Access, Database, Parameters, corrupt, missing
 from freshmap.index.engine.sqlite_files import file_uri, is_on_network, journal_mode
+from freshmap.index.engine.sqlite_functions import add_functions
 from freshmap.index.migrations import check_format, upgrade
 from freshmap.index.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA, VIEWS
 from freshmap.index.views import PUBLIC_VIEWS
@@ -40,6 +41,7 @@ class SqliteDatabase(Database):
             self.connection = _connect(path, access)
             try:
                 self._prepare(access)
+                add_functions(self.connection)
             except BaseException:
                 self.connection.close()
                 raise

@@ -1,26 +1,25 @@
 """The change feed, with its diffs."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
-from freshmap.api.handle import seconds_of
-from freshmap.records import Change, ChangeKind, Edit
+from freshmap.records import Change, ChangeGroup, Edit
 from freshmap.web.queries import changes as queries
-from freshmap.web.queries.changes import ChangeFilter
-from freshmap.web.replies import Download, columns
-from freshmap.web.routes import Routes, not_found
-from freshmap.web.view import PAGE, Limit, Offset, Paged, Search, Site, View
+from freshmap.web.queries.changes import ChangeQuery
+from freshmap.web.queries.filters import Paging
+from freshmap.web.responses import Download, columns
+from freshmap.web.view import Paged, View, not_found
 
-routes = Routes()
+ChangeId = Annotated[int, "The change's id."]
 _EDITS_LISTED = 5
-OfKind = Annotated[ChangeKind | None, "Only those of this kind. By default, all but template."]
-OfUrl = Annotated[str | None, "Only those of this URL."]
-Since = Annotated[str | None, "Only those this recent, such as 7d."]
 
 
 @dataclass(frozen=True, slots=True)
-class ChangeRow(Change):
-    """A change, and its edits if they are still kept. A list gives the first 5 of `edit_count`."""
+class ChangeRow(ChangeGroup):
+    """A change, and its edits if they are still kept. A list gives the first 5 of `edit_count`.
+
+    With `group`, `urls` holds every page on which the edit was made, and `summary` spells it.
+    """
 
     edits: tuple[Edit, ...]
     edit_count: int
@@ -31,40 +30,27 @@ class Changes(Paged):
     items: list[ChangeRow]
 
 
-def _filter(
-    view: View,
-    site: Site = None,
-    q: Search = None,
-    kind: OfKind = None,
-    url: OfUrl = None,
-    since: Since = None,
-) -> ChangeFilter:
-    earliest = None if (seconds := seconds_of(since)) is None else view.now - seconds
-    return ChangeFilter(view.site_id(site), q, kind, view.spelling(url), earliest)
-
-
-@routes.get("/api/changes", _filter)
-def changes(view: View, chosen: ChangeFilter, offset: Offset = 0, limit: Limit = PAGE) -> Changes:
+def changes(view: View, query: ChangeQuery, paging: Paging) -> Changes:
     """Changes, the newest first. `q` looks in their URLs."""
-    found = queries.newest(view.db, chosen, offset, limit)
+    found, total = queries.some(view.db, query, paging, view.now)
     items = [_row(view, change, _EDITS_LISTED) for change in found]
-    return Changes(queries.count(view.db, chosen), offset, limit, items)
+    return Changes(total, paging.offset, paging.limit, items)
 
 
-@routes.get("/api/changes/{id}")
-def change(view: View, id: Annotated[int, "The change's id."]) -> ChangeRow:  # noqa: A002
+def change(view: View, id: ChangeId) -> ChangeRow:  # noqa: A002
     """One change with all of its edits."""
     if (found := queries.one(view.db, id)) is None:
         raise not_found(f"There is no change {id}: it may have expired. See the list of changes.")
     return _row(view, found, None)
 
 
-@routes.get("/api/changes.csv", _filter)
-def changes_csv(view: View, chosen: ChangeFilter) -> Download:
+def changes_csv(view: View, query: ChangeQuery) -> Download:
     """All the changes that pass the filters."""
-    return Download("changes", Change, queries.everything(view.db, chosen))
+    record = ChangeGroup if query.group else Change
+    return Download("changes", record, queries.every(view.db, query, view.now))
 
 
 def _row(view: View, change: Change, most: int | None) -> ChangeRow:
     edits = queries.edits(view.db, change)
-    return ChangeRow(**columns(change), edits=edits[:most], edit_count=len(edits))
+    alone: dict[str, Any] = {"pages": 1, "urls": (change.url,), "summary": None}
+    return ChangeRow(**alone | columns(change), edits=edits[:most], edit_count=len(edits))

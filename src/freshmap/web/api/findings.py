@@ -1,33 +1,56 @@
-"""The audit: problems, and the findings of each."""
+"""The audit: what to fix first, the problems, and the findings of each."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from http import HTTPStatus
 from typing import Annotated
 
+from freshmap.audit.extent import CrawlExtent
+from freshmap.audit.priorities import Priority
 from freshmap.records import Severity
 from freshmap.web.background import Age
 from freshmap.web.queries import findings as queries
-from freshmap.web.queries.findings import FindingFilter, FindingRow, Kind, ProblemRow
-from freshmap.web.replies import Download
-from freshmap.web.routes import RefusedError, Routes, not_found
-from freshmap.web.view import PAGE, Limit, Offset, Paged, Search, Site, View, Wait
+from freshmap.web.queries.filters import Paging, Query
+from freshmap.web.queries.findings import FindingQuery, FindingRow, ProblemQuery, ProblemRow
+from freshmap.web.queries.snapshot import Snapshot
+from freshmap.web.responses import Download, columns
+from freshmap.web.view import Paged, Result, View, Wait, finished, not_found
 
-routes = Routes()
-OfSeverity = Annotated[Severity | None, "Only those of this severity."]
-Code = Annotated[str | None, "Only those of this check, such as broken-link."]
-OfProblem = Annotated[str | None, "Only those of the problem with this id."]
-OfUrl = Annotated[str | None, "Only those about this URL, or found in its page."]
+ProblemId = Annotated[str, "The problem's id."]
+Current = Annotated[bool, "Wait for a current result. If false, take the one that lists show."]
 
 
 @dataclass(frozen=True)
-class Problems(Paged):
-    """`counts` of findings, `kinds` and `notes` (what was not checked) heed no filter but site."""
+class Kind:
+    """All the problems that one check found."""
 
-    items: list[ProblemRow]
+    code: str
+    severity: Severity
+    title: str
+    problems: int
+    findings: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What an audit says as a whole. It heeds no filter but `site`."""
+
     counts: dict[str, int]
-    kinds: list[Kind]
+    priorities: list[Priority]
+    crawls: list[CrawlExtent]
     notes: list[str]
     age: Age
+
+
+@dataclass(frozen=True)
+class Problems(Outcome, Paged):
+    """`counts` of findings, `priorities` (what to fix first), `kinds`, `crawls` (how much was
+    audited) and `notes` (what was not checked) heed no filter but `site`.
+
+    A site with no problems is clean only if its crawl's `state` is `whole`.
+    """
+
+    items: list[ProblemRow]
+    kinds: list[Kind]
 
 
 @dataclass(frozen=True)
@@ -43,77 +66,68 @@ class OneProblem(Findings):
     problem: ProblemRow | None
 
 
-@routes.get("/api/problems")
-def problems(
-    view: View,
-    site: Site = None,
-    q: Search = None,
-    severity: OfSeverity = None,
-    code: Code = None,
-    offset: Offset = 0,
-    limit: Limit = PAGE,
-    wait: Wait = False,
-) -> Problems:
-    """Findings grouped by cause: by severity, then by the PageRank that each cause affects."""
-    chosen = FindingFilter(view.site_name(site), q, severity, code)
+def problems(view: View, query: ProblemQuery, paging: Paging, wait: Wait = False) -> Problems:
+    """Findings grouped by cause: by severity, then by the rank and number of their pages."""
     audit, age = view.audit(wait)
-    items, total = queries.problems(audit, chosen, offset, limit) if audit else ([], 0)
-    kinds = queries.kinds(audit, chosen.site) if audit else []
-    counts = {str(x): sum(kind.findings for kind in kinds if kind.severity == x) for x in Severity}
-    notes = queries.notes(audit, chosen.site) if audit else []
-    return Problems(total, offset, limit, items, counts, kinds, notes, age)
+    whole = outcome(audit, age, query.site)
+    return Problems(
+        total=queries.count(audit, query) if audit else 0,
+        items=list(queries.problems(audit, query, paging)) if audit else [],
+        kinds=[
+            Kind(x.code, Severity(x.severity), x.title, x.causes, x.findings)
+            for x in whole.priorities
+        ],
+        **columns(paging) | columns(whole),
+    )
 
 
-@routes.get("/api/problems/{id}")
+def problems_csv(view: View, query: ProblemQuery, wait: Current = True) -> Download:
+    """All the problems that pass the filters."""
+    return Download("problems", ProblemRow, queries.problems(to_download(view.audit, wait), query))
+
+
 def problem(
     view: View,
-    id: Annotated[str, "The problem's id."],  # noqa: A002
-    site: Site = None,
-    q: Search = None,
-    offset: Offset = 0,
-    limit: Limit = PAGE,
+    id: ProblemId,  # noqa: A002
+    query: Query,
+    paging: Paging,
     wait: Wait = False,
 ) -> OneProblem:
     """One problem and its findings, from the highest-ranked page."""
-    chosen = FindingFilter(view.site_name(site), q, problem=id)
     audit, age = view.audit(wait)
-    if audit is None:
-        return OneProblem(0, offset, limit, [], age, None)
-    found, _ = queries.problems(audit, FindingFilter(problem=id), 0, 1)
-    if not found:
+    found = queries.problem(audit, id) if audit else None
+    if audit and not found:
         raise not_found("The latest audit has no such problem: it may be fixed. See the findings.")
-    items = list(queries.findings(audit, chosen, offset, limit))
-    return OneProblem(queries.count_findings(audit, chosen), offset, limit, items, age, found[0])
+    listed = some_findings(audit, age, FindingQuery(**columns(query), problem=id), paging)
+    return OneProblem(**columns(listed), problem=found)
 
 
-def _filter(
-    view: View,
-    site: Site = None,
-    q: Search = None,
-    severity: OfSeverity = None,
-    code: Code = None,
-    problem: OfProblem = None,
-    url: OfUrl = None,
-) -> FindingFilter:
-    return FindingFilter(view.site_name(site), q, severity, code, problem, view.spelling(url))
-
-
-@routes.get("/api/findings", _filter)
-def findings(
-    view: View, chosen: FindingFilter, offset: Offset = 0, limit: Limit = PAGE, wait: Wait = False
-) -> Findings:
+def findings(view: View, query: FindingQuery, paging: Paging, wait: Wait = False) -> Findings:
     """Single findings, by site and then in the order of their problems."""
-    audit, age = view.audit(wait)
+    return some_findings(*view.audit(wait), query, paging)
+
+
+def findings_csv(view: View, query: FindingQuery, wait: Current = True) -> Download:
+    """All the findings that pass the filters."""
+    return Download("findings", FindingRow, queries.findings(to_download(view.audit, wait), query))
+
+
+def outcome(audit: Snapshot | None, age: Age, site: str | None) -> Outcome:
+    first = queries.priorities(audit, site) if audit else []
+    counts = {str(x): sum(y.findings for y in first if y.severity == x) for x in Severity}
     if audit is None:
-        return Findings(0, offset, limit, [], age)
-    items = list(queries.findings(audit, chosen, offset, limit))
-    return Findings(queries.count_findings(audit, chosen), offset, limit, items, age)
+        return Outcome(counts, first, [], [], age)
+    return Outcome(counts, first, queries.crawls(audit, site), queries.notes(audit, site), age)
 
 
-@routes.get("/api/findings.csv", _filter)
-def findings_csv(view: View, chosen: FindingFilter) -> Download:
-    """All the findings that pass the filters. It waits for a current audit."""
-    audit, age = view.audit(wait=True)
-    if audit is None or age.error:
-        raise RefusedError(HTTPStatus.SERVICE_UNAVAILABLE, age.error or "The server is stopping.")
-    return Download("findings", FindingRow, queries.findings(audit, chosen))
+def some_findings(
+    audit: Snapshot | None, age: Age, query: FindingQuery, paging: Paging
+) -> Findings:
+    items = list(queries.findings(audit, query, paging)) if audit else []
+    total = queries.count(audit, query) if audit else 0
+    return Findings(total, paging.offset, paging.limit, items, age)
+
+
+def to_download(latest: Callable[[bool], Result], wait: bool) -> Snapshot:
+    """A file has no place for an `age`, so it always waits for a first result."""
+    return (None if wait else latest(False)[0]) or finished(latest(True))

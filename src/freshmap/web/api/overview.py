@@ -5,23 +5,28 @@ from datetime import datetime
 from typing import Annotated
 
 from freshmap.api.handle import seconds_of
+from freshmap.audit.extent import CrawlExtent
 from freshmap.errors import UsageError
 from freshmap.freshness.schedule import HISTORY, format_duration
 from freshmap.freshness.ttl import INITIAL_TTL, bounds_of
 from freshmap.index import sites
-from freshmap.index.status import states
-from freshmap.records import ChangeKind, moment_at
+from freshmap.index.status import status as index_status
+from freshmap.records import Alert, ChangeKind, State, Status, WhyNot, moment_at
 from freshmap.settings import Sources
+from freshmap.web.api import alerts
 from freshmap.web.api.findings import Problems, problems
 from freshmap.web.background import Age
-from freshmap.web.queries import activity, snapshot
-from freshmap.web.queries.figures import DAY
+from freshmap.web.queries import activity
+from freshmap.web.queries.figures import DAY, tally
+from freshmap.web.queries.filters import Paging, Site
+from freshmap.web.queries.findings import ProblemQuery
 from freshmap.web.queries.snapshot import Snapshot
-from freshmap.web.replies import columns
-from freshmap.web.routes import Routes
-from freshmap.web.view import Site, View, Wait
+from freshmap.web.responses import columns
+from freshmap.web.view import View, Wait
 
-routes = Routes()
+Interval = Annotated[
+    str | None, "The fixed interval to compare with, such as 6h. By default, the initial TTL."
+]
 _TOP_PROBLEMS = 8
 
 
@@ -73,11 +78,15 @@ class Savings:
 
 @dataclass(frozen=True)
 class Figures:
-    """`changes` holds those of the last 90 days that had any, the oldest first."""
+    """`changes` holds those of the last 90 days that had any, the oldest first.
+
+    `verdicts` counts the URLs that are `indexable`, those of each `why_not`, and the `unknown`.
+    """
 
     links: int
     failing: int
     due: int
+    verdicts: dict[str, int]
     statuses: list[Bar]
     depths: list[Bar]
     changes: list[Day]
@@ -86,63 +95,66 @@ class Figures:
 
 @dataclass(frozen=True)
 class Overview(LiveStatus):
-    """`age` is that of `figures`, which is null while pending."""
+    """`age` is that of `figures`, which is null while pending.
+
+    `crawls` tells how much of each site is held, and `alerts` has the open ones.
+    """
 
     figures: Figures | None
     age: Age
     problems: Problems
+    crawls: list[CrawlExtent]
+    alerts: list[Alert]
 
 
-@routes.get("/api/status")
 def status(view: View, site: Site = None) -> LiveStatus:
     """The sites, the URLs by state, and the crawl, as of now. It is cheap enough to poll."""
-    db, chosen = view.db, view.site_id(site)
-    return LiveStatus(
-        view.version,
-        moment_at(view.now),
-        list(view.sites.values()),
-        states(db, chosen),
-        activity.queue(db, chosen),
-        activity.crawl(db),
-    )
+    return _live(view, index_status(view.db, view.now, site))
 
 
-@routes.get("/api/overview")
 def overview(
-    view: View,
-    site: Site = None,
-    interval: Annotated[
-        str | None, "The fixed interval to compare with, such as 6h. By default, the initial TTL."
-    ] = None,
-    wait: Wait = False,
+    view: View, site: Site = None, interval: Interval = None, wait: Wait = False
 ) -> Overview:
-    """The status, the figures for charts, and what needs fixing first."""
+    """The status, the figures for charts, what needs fixing first, and the open alerts."""
     chosen, seconds = view.site_id(site), seconds_of(interval)
     if seconds is not None and seconds < 1:
         raise UsageError("`interval` must be a second or more, such as 6h.")
     counts, age = view.counts(wait)
+    current, every = index_status(view.db, view.now, site), seconds or _initial_ttl(view, chosen)
     return Overview(
-        **columns(status(view, site)),
-        figures=_figures(counts, chosen, seconds or _initial_ttl(view, chosen)) if counts else None,
+        **columns(_live(view, current)),
+        figures=_figures(counts, current, chosen, every) if counts else None,
         age=age,
-        problems=problems(view, site, limit=_TOP_PROBLEMS, wait=wait),
+        problems=problems(view, ProblemQuery(site=site), Paging(limit=_TOP_PROBLEMS), wait),
+        crawls=view.crawls(site),
+        alerts=alerts.listed(view, alerts.AlertQuery(site=site, open=True)),
     )
 
 
-def _figures(counts: Snapshot, site: int | None, interval: float) -> Figures:
+def _live(view: View, current: Status) -> LiveStatus:
+    states = {str(state): getattr(current, state) for state in State}
+    names, crawl = list(view.sites.values()), activity.crawl(view.db)
+    return LiveStatus(view.version, moment_at(view.now), names, states, current.queue, crawl)
+
+
+def _figures(counts: Snapshot, current: Status, site: int | None, interval: float) -> Figures:
     def bars(name: str) -> list[Bar]:
-        return [Bar(*item) for item in snapshot.tally(counts, name, site).items()]
+        return [Bar(*item) for item in tally(counts, name, site).items()]
 
     days: dict[str, dict[str, int]] = {}
-    for day_and_kind, count in snapshot.tally(counts, "change", site).items():
+    for day_and_kind, count in tally(counts, "change", site).items():
         day, kind = day_and_kind.split()
         days.setdefault(day, dict.fromkeys(map(str, ChangeKind), 0))[kind] = count
+    verdicts = dict.fromkeys(("indexable", *map(str, WhyNot), "unknown"), 0)
     return Figures(
-        **{"links": 0, "failing": 0, "due": 0} | snapshot.tally(counts, "total", site),
+        links=current.links,
+        failing=current.failing,
+        due=current.due,
+        verdicts=verdicts | tally(counts, "verdict", site),
         statuses=bars("status"),
         depths=bars("depth"),
         changes=[Day(*item) for item in days.items()],
-        savings=_savings(interval, **snapshot.tally(counts, "visits", site)),
+        savings=_savings(interval, **tally(counts, "visits", site)),
     )
 
 
@@ -152,8 +164,8 @@ def _savings(
     fetches, fixed = int(revisits), round(seconds / interval)
     basis = (
         f"Against fetching every page every {format_duration(interval)}, over the last"
-        f" {HISTORY} visits of"
-        " each. Visits by a full crawl count as fetches, and waiting past a TTL saves nothing."
+        f" {HISTORY} visits of each. Visits by a full crawl count as fetches, and waiting past a"
+        " TTL saves nothing."
     )
     daily = round(per_day, 1), round(pages * DAY / interval, 1)
     return Savings(interval, int(pages), fetches, fixed, fixed - fetches, *daily, basis)

@@ -3,20 +3,19 @@
 from dataclasses import dataclass
 
 from freshmap.web.background import Age
-from freshmap.web.queries import activity, snapshot
-from freshmap.web.routes import Routes
-from freshmap.web.view import Site, View, Wait
+from freshmap.web.queries import activity, figures
+from freshmap.web.queries.filters import Site
+from freshmap.web.view import View, Wait
 
-routes = Routes()
 _MOST_FILES = 500
 
 
 @dataclass(frozen=True)
 class CoverageCounts:
-    """Of the `listed` URLs, `both` are indexable and reachable, `orphan` are indexable but not
-    reachable, and `unfit` are skipped or not indexable. The others are still queued.
+    """Of the `listed` URLs, `both` are indexable and reachable, and `unfit` are not indexable.
 
-    `unlisted` counts the reachable, indexable HTML pages that no sitemap lists.
+    `orphan` and `unlisted` count the URLs that the audit finds as `sitemap-orphan` and
+    `sitemap-missing`.
     """
 
     listed: int = 0
@@ -28,18 +27,24 @@ class CoverageCounts:
 
 @dataclass(frozen=True)
 class Sitemaps:
-    """`files` holds the first 500 of `file_count`. `age` is that of `counts`."""
+    """`files` holds the first 500 of `file_count`. `age` is that of `counts`.
+
+    `unchecked` names the groups that the audit could not check, each with the reason.
+    """
 
     files: list[activity.SitemapFile]
     file_count: int
     counts: CoverageCounts | None
+    unchecked: dict[str, str]
     age: Age
 
 
-@routes.get("/api/sitemaps")
 def sitemaps(view: View, site: Site = None, wait: Wait = False) -> Sitemaps:
     """Sitemap files, and listed against reachable. /api/urls?coverage= lists each group."""
     chosen = view.site_id(site)
     counts, age = view.counts(wait)
-    coverage = CoverageCounts(**snapshot.tally(counts, "coverage", chosen)) if counts else None
-    return Sitemaps(*activity.sitemap_files(view.db, chosen, _MOST_FILES), coverage, age)
+    files, total = activity.sitemap_files(view.db, chosen, _MOST_FILES)
+    if counts is None:
+        return Sitemaps(files, total, None, {}, age)
+    coverage = CoverageCounts(**figures.tally(counts, "coverage", chosen))
+    return Sitemaps(files, total, coverage, figures.unchecked(counts, chosen), age)

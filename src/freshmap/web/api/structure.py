@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from freshmap.web.background import Age
-from freshmap.web.queries import snapshot
-from freshmap.web.queries.figures import folders_of
-from freshmap.web.queries.snapshot import Edge, Node, Snapshot
-from freshmap.web.routes import Routes, not_found
-from freshmap.web.view import Site, View, Wait
+from freshmap.web.queries import nodes as queries
+from freshmap.web.queries.filters import Site
+from freshmap.web.queries.nodes import Edge, Node, folders_of
+from freshmap.web.queries.snapshot import Snapshot
+from freshmap.web.view import View, Wait, not_found
 
-routes = Routes()
+Folder = Annotated[str | None, "The `url` of a folder's node. By default, the top."]
 
 
 @dataclass(frozen=True)
@@ -29,20 +29,14 @@ class Map:
     age: Age
 
 
-@routes.get("/api/map")
-def site_map(
-    view: View,
-    site: Site = None,
-    folder: Annotated[str | None, "The `url` of a folder's node. By default, the top."] = None,
-    wait: Wait = False,
-) -> Map:
+def site_map(view: View, site: Site = None, folder: Folder = None, wait: Wait = False) -> Map:
     """One folder of one site. With no `site`, that is the folder's, or else the first."""
     counts, age = view.counts(wait)
     candidates = [view.site_id(site) or 0] if site else list(view.sites)
     for chosen in candidates:
         if counts and (trail := _trail(counts, chosen, folder)):
-            nodes = snapshot.children(counts, chosen, trail[-1].id)
-            edges = snapshot.edges(counts, chosen, trail[-1].id)
+            nodes = queries.children(counts, chosen, trail[-1].id)
+            edges = queries.edges(counts, chosen, trail[-1].id)
             return Map(view.sites[chosen], trail[-1], trail, nodes, edges, age)
     if counts and folder:
         raise not_found(f"The map has no folder {folder}. Leave out `folder` to start at the top.")
@@ -51,10 +45,10 @@ def site_map(
 
 def _trail(counts: Snapshot, site: int, url: str | None) -> list[Node]:
     """The top is the first folder that is more than the way to another."""
-    top = snapshot.folder(counts, site, "")
+    top = queries.folder(counts, site, "")
     if top is None:
         return []
-    while len(below := snapshot.children(counts, site, top.id)) == 1 and below[0].kind == "folder":
+    while len(below := queries.children(counts, site, top.id)) == 1 and below[0].kind == "folder":
         top = below[0]
     if url is None:
         return [top]
@@ -62,5 +56,5 @@ def _trail(counts: Snapshot, site: int, url: str | None) -> list[Node]:
     if top.url.startswith(wanted):
         return [top]
     steps = (step for step in folders_of(wanted) if len(step) > len(top.url))
-    trail = [top, *filter(None, (snapshot.folder(counts, site, step) for step in steps))]
+    trail = [top, *filter(None, (queries.folder(counts, site, step) for step in steps))]
     return trail if trail[-1].url == wanted else []

@@ -39,22 +39,23 @@ class SitemapFile:
 
 
 def version(db: Database) -> str:
-    """Return a text that changes as a crawl, a graph pass or a ranking changes the index."""
+    """Return a text that changes as a crawl, a graph pass, a ranking or an alert changes things."""
     [row] = db.rows(
         """
         SELECT max(id), sum(fetched), count(finished_at), (SELECT max(id) FROM url),
             (SELECT max(id) FROM change), (SELECT max(id) FROM label),
             (SELECT count(*) FROM observation), (SELECT max(fetched_at) FROM sitemap),
-            (SELECT count(*) FROM site WHERE dirty), (SELECT count(*) FROM site WHERE unranked)
+            (SELECT count(*) FROM site WHERE dirty), (SELECT count(*) FROM site WHERE unranked),
+            (SELECT sum(version) FROM site), (SELECT max(news) FROM alert),
+            (SELECT count(*) + count(believed_at) + count(closed_at) FROM incident)
         FROM run
         """
     )
     return "-".join(str(int(value or 0)) for value in row)
 
 
-def queue(db: Database, site: int | None) -> int:
-    where = all_of({"priority IS NOT NULL": True, "+site = :site": site})
-    return int(db.value(f"SELECT count(*) FROM url WHERE {where}", {"site": site}))
+def finished_crawls(db: Database) -> int:
+    return int(db.value("SELECT max(id) FROM run WHERE finished_at IS NOT NULL") or 0)
 
 
 def crawl(db: Database) -> Crawl | None:

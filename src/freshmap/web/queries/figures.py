@@ -1,32 +1,39 @@
-"""Figures that take reading the whole index, which the web view works out in the background."""
+"""Figures that take reading the whole index. A job counts them, and stores them in a snapshot."""
 
 import json
-from array import array
-from collections.abc import Iterator
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from enum import StrEnum
+from itertools import pairwise
+from typing import Any
 
 from freshmap.index.engine.database import Database
-from freshmap.index.views import DEPTH, DUE_AT, HALF_FRESH_SECONDS, INLINKS, iso
+from freshmap.index.verdict import INDEXABLE, WHY_NOT
+from freshmap.index.views import DEPTH, iso
 from freshmap.models import Role
 from freshmap.web.queries.changes import SITE_OF_CHANGE
-from freshmap.web.queries.urls import COVERAGE
+from freshmap.web.queries.filters import all_of
+from freshmap.web.queries.snapshot import Snapshot
 
-DEEPEST = 12  # What lies deeper is shown in the folder at this depth.
 DAY = 86400
 DAYS_OF_CHANGES = 90
+LISTED = "listed"
+_TABLES = """
+    CREATE TABLE tally (site, name, key, number);
+    CREATE TABLE coverage (site, name, ids, why_unchecked);
+    CREATE TABLE omission (url PRIMARY KEY, reason, document);
+"""
 
 Tally = tuple[int | None, str, Any, float]
 """A site, a figure's name, a key within that figure, and a number that adds up over sites."""
 
 
-class Mapped(NamedTuple):
-    id: int
-    url: str
-    title: str | None
-    state: str
-    rank: float
-    freshness: float | None
+class Coverage(StrEnum):
+    """How the sitemaps and the links agree about a URL."""
+
+    BOTH = "both"
+    ORPHAN = "orphan"
+    UNFIT = "unfit"
+    UNLISTED = "unlisted"
 
 
 def counts(db: Database, now: float) -> Iterator[Tally]:
@@ -35,8 +42,10 @@ def counts(db: Database, now: float) -> Iterator[Tally]:
         SELECT {SITE_OF_CHANGE} AS site, substr({iso("at")}, 1, 10) || ' ' || kind AS day_and_kind
         FROM change c WHERE at >= :since
     ) AS recent"""
+    verdict = f"coalesce({WHY_NOT}, CASE WHEN {INDEXABLE} THEN 'indexable' ELSE 'unknown' END)"
     counted = {
-        "status": ("status", fetched),
+        "status": ("status", "url WHERE status IS NOT NULL OR state = 'broken'"),
+        "verdict": (verdict, "url u LEFT JOIN page p ON p.url = u.id"),
         "depth": (DEPTH, f"{fetched} AND site IS NOT NULL AND role >= {Role.PAGE}"),
         "change": ("day_and_kind", recent),
     }
@@ -45,19 +54,6 @@ def counts(db: Database, now: float) -> Iterator[Tally]:
         yield from db.rows(
             f"SELECT site, '{name}', {key}, count(*) FROM {rows} GROUP BY 1, 3", since
         )
-    totals = {
-        ("total", "links"): "sum(links) FROM url u JOIN page p ON p.url = u.id",
-        ("total", "failing"): "count(*) FROM url WHERE state = 'ok' AND failing_since IS NOT NULL",
-        ("total", "due"): f"count(*) FROM plan JOIN site ON site.id = site WHERE {DUE_AT} <= :now",
-        ("coverage", "listed"): "count(*) FROM url WHERE id IN (SELECT url FROM listing)",
-    }
-    for group, test in COVERAGE.items():
-        totals["coverage", group.value] = (
-            f"count(*) FROM url u LEFT JOIN page p ON p.url = u.id WHERE {test}"
-        )
-    for (name, key), sql in totals.items():
-        for site, number in db.rows(f"SELECT site, {sql} GROUP BY 1", {"now": now}):
-            yield site, name, key, number
     for (site,) in db.rows("SELECT id FROM site"):
         yield from ((site, "visits", key, number) for key, number in _visits(db, site).items())
 
@@ -78,29 +74,41 @@ def _visits(db: Database, site: int) -> dict[str, float]:
     return sums
 
 
-def inlinks(db: Database) -> "array[int]":
-    """Count the pages that link to each URL. The result is indexed by id."""
-    counts = array("I", [0])
-    for url_id, count in db.paged(f"SELECT id, {INLINKS} FROM url u WHERE id > :last ORDER BY id"):
-        counts.extend([*[0] * (url_id - len(counts)), count])
-    return counts
+def store(snapshot: Snapshot, tallies: Iterable[Tally], left_out: Mapping[str, Any]) -> None:
+    snapshot.executescript(_TABLES)
+    snapshot.executemany("INSERT INTO tally VALUES (?, ?, ?, ?)", tallies)
+    omissions = ((url, *omission) for url, omission in left_out.items())
+    snapshot.executemany("INSERT INTO omission VALUES (?, ?, ?)", omissions)
 
 
-def mapped(db: Database, site: int, now: float) -> Iterator[Mapped]:
-    """Yield the URLs that a site's map shows: its pages, and what should have been."""
-    sql = f"""
-        SELECT u.id, u.url, p.title, u.state, coalesce(r.rank, 0), CASE WHEN u.state = 'ok' THEN
-            1 / (1 + max(:now - u.fresh_at, 0) / {HALF_FRESH_SECONDS}.0)
-        END
-        FROM url u LEFT JOIN page p ON p.url = u.id LEFT JOIN rank r ON r.url = u.id
-        WHERE u.id > :last AND +u.site = :site AND u.role >= {Role.PAGE} AND u.duplicate_of IS NULL
-        ORDER BY u.id
-    """
-    return (Mapped(*row) for row in db.paged(sql, now=now, site=site))
+def store_coverage(
+    snapshot: Snapshot, site: int, groups: Mapping[str, list[int]], unchecked: Mapping[str, str]
+) -> None:
+    for group, ids in groups.items():
+        snapshot.execute("INSERT INTO tally VALUES (?, 'coverage', ?, ?)", (site, group, len(ids)))
+        row = site, group, json.dumps(ids), unchecked.get(group)
+        snapshot.execute("INSERT INTO coverage VALUES (?, ?, ?, ?)", row)
 
 
-def folders_of(url: str) -> list[str]:
-    """List them from the origin down, each with its closing slash."""
-    scheme, _, rest = url.partition("?")[0].partition("://")
-    names = (f"{name}/" for name in rest.split("/")[:-1][:DEEPEST])
-    return list(accumulate(names, initial=f"{scheme}://"))[1:]
+def tally(snapshot: Snapshot, name: str, site: int | None) -> dict[Any, Any]:
+    where = all_of({"name = :name": name, "site = :site": site})
+    sql = f"SELECT key, sum(number) FROM tally WHERE {where} GROUP BY key ORDER BY key NULLS LAST"
+    return dict(snapshot.execute(sql, {"name": name, "site": site}))
+
+
+def covered(snapshot: Snapshot, group: str) -> list[int]:
+    """Return the ids of the URLs in one group of `Coverage`."""
+    rows = snapshot.execute("SELECT ids FROM coverage WHERE name = ?", (group,))
+    return [url_id for (ids,) in rows for url_id in json.loads(ids)]
+
+
+def unchecked(snapshot: Snapshot, site: int | None) -> dict[str, str]:
+    where = all_of({"why_unchecked IS NOT NULL": True, "site = :site": site})
+    sql = f"SELECT name, why_unchecked FROM coverage WHERE {where}"
+    return dict(snapshot.execute(sql, {"site": site}))
+
+
+def omission(snapshot: Snapshot, url: str) -> tuple[str | None, str | None]:
+    """Return why a page is no document, and the one that stands for it."""
+    row = snapshot.execute("SELECT reason, document FROM omission WHERE url = ?", (url,)).fetchone()
+    return row or (None, None)

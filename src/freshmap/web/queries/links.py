@@ -1,123 +1,141 @@
-"""Links for the web view.
+"""Links for the web view. This is its only SQL on the table `link`.
 
-There are too many to count or sort for a request. So they are walked in short steps, in the order
-of an index, and the reader may stop after any step and go on later from its place.
+There are too many to sort for a request. So one pass counts the matches at each source, or at each
+target. That gives the total, and the few URLs whose links a page of the list holds. In that pass
+each filter is a set of URLs or labels, which are far fewer than links, so that nothing is joined.
 """
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import NamedTuple
+from dataclasses import dataclass
+from itertools import starmap
+from typing import Annotated, Literal
 
-from freshmap.index.engine.database import Database, id_list
+from freshmap.index.engine.database import Database
 from freshmap.index.views import LINK_COLUMNS, LINK_STATE, LINK_TABLES
-from freshmap.records import Link
-from freshmap.web.queries.filters import all_of, holds, patterns
+from freshmap.records import Link, LinkState
+from freshmap.web.queries.filters import SITE_ID, Paging, Query, all_of, stored_url
 
-_SOURCES_FIRST = LINK_TABLES.replace("JOIN link", "CROSS JOIN link")
-_TARGET_HAS_STATE = f"{LINK_STATE.replace('l.target', 't.id')} = :state"
-_URLS_IN_A_STEP = 200
-_LAST = 2**53  # A place after all the links of a page.
+Region = Literal["content", "template"]
+End = Literal["source", "target"]
+Counts = list[tuple[int | None, int]]
+"""URLs' ids in the list's order, each with its number of matching links."""
 
-
-class Place(NamedTuple):
-    """Just after a link. `url` is its source or its target, whichever the walk goes by."""
-
-    url: str = ""
-    source: int = 0
-    place: int = -1
-
-
-Step = tuple[Place, Link | None]
-"""A place, with its link if it has one that passes the filter."""
+_TARGET = "(SELECT id FROM url WHERE url = :target)"
+_TARGETS_IN_STATE = f"""(
+    SELECT t.id FROM (SELECT id AS target FROM url) l JOIN url t ON t.id = l.target
+    WHERE {LINK_STATE} = :state
+)"""
+_ORDERS = {"source": "s.url, l.place", "target": "t.url NULLS FIRST, l.source, l.place"}
 
 
-@dataclass(frozen=True)
-class LinkFilter:
-    site: int | None = None
-    q: str | None = None
-    state: str | None = None
-    source: str | None = None
-    target: str | None = None
-    kind: str | None = None
-    region: str | None = None
+@dataclass(frozen=True, kw_only=True)
+class LinkQuery(Query):
+    state: Annotated[LinkState | None, "Only those in this state."] = None
+    source: Annotated[str | None, "Only those on the page with this URL.", stored_url] = None
+    target: Annotated[str | None, "Only those that lead to this URL.", stored_url] = None
+    kind: Annotated[str | None, "Only those of this kind, such as a or img."] = None
+    region: Annotated[Region | None, "Only those in this part of their page."] = None
+    sort: Annotated[End, "The end whose URL they are sorted by."] = "source"
 
     @property
     def where(self) -> str:
+        """The filters, on `LINK_TABLES`."""
         return all_of(
             {
-                "+s.site = :site": self.site,
+                f"+s.site = {SITE_ID}": self.site,
                 "s.url = :source": self.source,
-                "t.url = :target": self.target,
-                "l.in_content = :in_content": self.region,
+                _leading_to(f"= {_TARGET}"): self.target,
+                f"{'NOT ' * (self.region == 'template')}l.in_content": self.region,
                 "label.kind = :kind": self.kind,
-                holds("label.text", "label.href", "t.url", "s.url"): self.q,
+                self.holds("label.text", "label.href", "t.url", "s.url"): self.q,
                 f"{LINK_STATE} = :state": self.state,
             }
         )
 
     @property
-    def parameters(self) -> dict[str, object]:
-        return asdict(self) | patterns(self.q) | {"in_content": self.region == "content"}
-
-
-def by_source(db: Database, chosen: LinkFilter, at: Place, batch: int) -> Iterator[Step]:
-    """Walk by source URL, and then in the page's order."""
-    sources = all_of({"url = :source": chosen.source})
-    while until := db.value(
-        f"SELECT max(url) FROM (SELECT url FROM url WHERE url {'>' if at.place == _LAST else '>='}"
-        f" :url AND {sources} ORDER BY url LIMIT {_URLS_IN_A_STEP}) AS step",
-        chosen.parameters | at._asdict() | {"source": chosen.source},
-    ):
-        rows = db.rows(
-            f"SELECT {LINK_COLUMNS}, l.place FROM {_SOURCES_FIRST}"
-            " WHERE s.url >= :url AND s.url <= :until AND (s.url > :url OR l.place > :place)"
-            f" AND {chosen.where} ORDER BY s.url, l.place LIMIT {batch}",
-            chosen.parameters | {"url": at.url, "place": at.place, "until": until},
+    def where_in_sets(self) -> str:
+        """The same filters, on `link l` alone."""
+        labels = f"(SELECT id FROM label WHERE {self.holds('text', 'href')})"
+        urls = f"(SELECT id FROM url WHERE {self.holds('url')})"
+        invalid = " OR l.target IS NULL" * (self.state == LinkState.BROKEN)
+        return all_of(
+            {
+                f"l.source IN (SELECT id FROM url WHERE site = {SITE_ID})": self.site,
+                "l.source = (SELECT id FROM url WHERE url = :source)": self.source,
+                _leading_to(f"= {_TARGET}"): self.target,
+                f"{'NOT ' * (self.region == 'template')}l.in_content": self.region,
+                "+l.label IN (SELECT id FROM label WHERE kind = :kind)": self.kind,
+                f"+l.label IN {labels} OR +l.target IN {urls} OR +l.source IN {urls}": self.q,
+                f"+l.target IN {_TARGETS_IN_STATE}{invalid}": self.state,
+            }
         )
-        for *link, place in rows:
-            yield (at := Place(link[0], 0, place)), Link(*link)
-        if len(rows) < batch:
-            yield (at := Place(until, 0, _LAST)), None
 
 
-def by_target(db: Database, chosen: LinkFilter, at: Place, batch: int) -> Iterator[Step]:
-    """Walk by target URL, and then by source as they were found. Invalid addresses come first."""
-    if not at.url and chosen.target is None and chosen.state in (None, "broken"):
-        yield from _to_one(db, chosen, None, at, batch)
-    tests = all_of({"t.url = :target": chosen.target, _TARGET_HAS_STATE: chosen.state})
-    # Broken targets are few, and a scan finds them faster than a walk in the order of URLs.
-    url = "t.url || ''" if chosen.state == "broken" else "t.url"
-    reaches, last = ">=", at.url
-    while targets := db.rows(
-        f"SELECT t.id, t.url FROM url t WHERE {url} {reaches} :last AND {tests}"
-        f" ORDER BY {url} LIMIT {_URLS_IN_A_STEP}",
-        chosen.parameters | {"last": last},
+def some(db: Database, query: LinkQuery, paging: Paging) -> tuple[list[Link], int]:
+    """Return one page of links, and the number of all."""
+    links: list[Link] = []
+    with db.transaction(writes=False):
+        counts = (by_source if query.sort == "source" else _by_target)(db, query)
+        skip = paging.offset
+        for url_id, count in counts:
+            if skip < count:
+                wanted = min(count - skip, paging.limit - len(links))
+                links += _at(db, query, url_id, skip, wanted)
+            if len(links) == paging.limit:
+                break
+            skip = max(skip - count, 0)
+    return links, sum(count for _, count in counts)
+
+
+def every(db: Database, query: LinkQuery) -> Iterator[Link]:
+    rows = db.copy_of(
+        f"SELECT {LINK_COLUMNS} FROM {LINK_TABLES}"
+        f" WHERE {query.where} ORDER BY {_ORDERS[query.sort]}",
+        query.parameters,
+    )
+    return starmap(Link, rows)
+
+
+def by_source(db: Database, query: LinkQuery) -> Counts:
+    counted = f"SELECT source, count(*) AS links FROM link l WHERE {query.where_in_sets} GROUP BY 1"
+    if query == LinkQuery(site=query.site):  # Each page knows how many it has.
+        counted = "SELECT url AS source, links FROM page"
+    return db.rows(
+        f"SELECT s.id, links FROM ({counted}) AS counted CROSS JOIN url s ON s.id = source"
+        f" WHERE {all_of({f'+s.site = {SITE_ID}': query.site})} ORDER BY s.url",
+        query.parameters,
+    )
+
+
+def _by_target(db: Database, query: LinkQuery) -> Counts:
+    """Links are stored by source, and counting in Python is quicker than sorting them anew."""
+    counts: Counter[str] = Counter()
+    invalid = 0
+    for targets, without_one in db.stream(
+        "SELECT group_concat(target), count(*) - count(target)"
+        f" FROM link l WHERE {query.where_in_sets} GROUP BY source",
+        query.parameters,
     ):
-        for target, last in targets:
-            yield from _to_one(db, chosen, target, at if last == at.url else Place(last), batch)
-        reaches = ">"
+        counts.update(targets.split(",") if targets else ())
+        invalid += without_one
+    ids = db.rows("SELECT id FROM url ORDER BY url")
+    return [(None, invalid), *((url_id, counts[str(url_id)]) for (url_id,) in ids)]
 
 
-def _to_one(
-    db: Database, chosen: LinkFilter, target: int | None, at: Place, batch: int
-) -> Iterator[Step]:
-    is_target = "IS NULL" if target is None else "= :id"
-    while sources := db.rows(
-        f"SELECT DISTINCT source FROM link WHERE target {is_target} AND edge > 0"
-        f" AND +source >= :first ORDER BY source LIMIT {_URLS_IN_A_STEP}",
-        {"id": target, "first": at.source},
-    ):
-        rows = db.rows(
-            f"SELECT {LINK_COLUMNS}, l.source, l.place FROM {LINK_TABLES}"
-            f" WHERE l.source IN {id_list([source for (source,) in sources])}"
-            f" AND +l.target {is_target} AND (l.source > :first OR l.place > :place)"
-            f" AND {chosen.where} ORDER BY l.source, l.place LIMIT {batch}",
-            chosen.parameters | {"id": target, "first": at.source, "place": at.place},
-        )
-        for *link, source, place in rows:
-            yield (at := Place(at.url, source, place)), Link(*link)
-        if len(rows) < batch:
-            yield (at := Place(at.url, sources[-1][0] + 1)), None
-            if len(sources) < _URLS_IN_A_STEP:
-                return
-    yield at, None
+def _at(db: Database, query: LinkQuery, url_id: int | None, skip: int, most: int) -> Iterator[Link]:
+    """Return some of the links from one source, or to one target."""
+    test = "IS NULL" if url_id is None else f"= {url_id}"
+    here = f"l.source {test}" if query.sort == "source" else _leading_to(test)
+    rows = db.rows(
+        f"SELECT {LINK_COLUMNS} FROM {LINK_TABLES} WHERE {here} AND {query.where}"
+        f" ORDER BY l.source, l.place LIMIT {most} OFFSET {skip}",
+        query.parameters,
+    )
+    return starmap(Link, rows)
+
+
+def _leading_to(test: str) -> str:
+    """Only a page's edges are indexed by target. They name the pages whose links to look at."""
+    sources = f"(SELECT source FROM link WHERE target {test} AND edge > 0)"
+    return f"l.source IN {sources} AND +l.target {test}"

@@ -1,0 +1,73 @@
+"""One page in depth: its facts, its document and its numbered DOM."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from freshmap.errors import UsageError
+from freshmap.index import listings, responses, sites
+from freshmap.inspection import page as inspection
+from freshmap.records import Element, Page
+from freshmap.settings import Sources
+from freshmap.web.background import Age
+from freshmap.web.queries import figures
+from freshmap.web.queries.filters import stored_url
+from freshmap.web.view import Paged, View, Wait, not_found
+
+Address = Annotated[str, "The page's URL.", stored_url]
+
+
+@dataclass(frozen=True)
+class Document:
+    """What a page says. `left_out` tells why exports and search lack it, if they do.
+
+    For a copy, `stands_for` is the page that they hold in its place. `age` is that of these two.
+    """
+
+    url: str
+    markdown: str
+    left_out: str | None
+    stands_for: str | None
+    age: Age
+
+
+@dataclass(frozen=True)
+class Elements(Paged):
+    items: Sequence[Element]
+
+
+def page(view: View, url: Address) -> Page:
+    """One URL's facts, the path from the start, and its TTL with the visits behind it."""
+    view.require(url)
+    return inspection.show(view.db, url, view.now)
+
+
+def document(view: View, url: Address, wait: Wait = False) -> Document:
+    """A stored page's document, as Markdown."""
+    from freshmap.parse.content.document import read_document
+    from freshmap.parse.content.sections import read_sections
+
+    view.require(url)
+    number = listings.url_id(view.db, url)
+    stored, site = responses.load_current(view.db, number), sites.of_url(view.db, number)
+    if stored is None or site is None:
+        raise not_found(f"No HTML is stored for {url}.")
+    content = read_document(url, stored.headers, stored.body, Sources({}).settings(site.memory))
+    markdown = "\n\n".join(x.markdown for x in read_sections(content))
+    counts, age = view.counts(wait)
+    return Document(url, markdown, *figures.omission(counts, url) if counts else (None, None), age)
+
+
+def dom(
+    view: View,
+    url: Address,
+    offset: Annotated[int, "How many to skip."] = 0,
+    limit: Annotated[int, "How many to return.", range(1, 20_001)] = 5000,
+) -> Elements:
+    """A stored page's numbered DOM, in document order, so a parent comes before its children."""
+    sources = Sources.gather({})
+    try:
+        elements = inspection.dom_of(view.db, url, sources)
+    except UsageError as error:
+        raise not_found(str(error)) from None
+    return Elements(len(elements), offset, limit, elements[offset : offset + limit])
