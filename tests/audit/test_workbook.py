@@ -39,6 +39,7 @@ def workbook(index):
     return write
 
 
+@pytest.mark.postgresql
 def test_a_summary_leads_to_a_sheet_for_each_kind(cli):
     flags = "--base-url", BASE, "--format", "xlsx", "--out", "new/audit.xlsx"
     result = cli("audit", build("site", PAGES), *flags)

@@ -43,6 +43,8 @@ class Report:
     def title(self) -> str:
         first, *others = self.sites
         sites = f"{first} and {counted(len(others), 'more site')}" if others else first
+        if self.against == first:
+            return f"Comparison of two versions of {sites}"
         return f"Comparison of {sites} with {self.against}" if self.against else f"Audit of {sites}"
 
     @property

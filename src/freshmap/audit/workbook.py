@@ -30,24 +30,24 @@ Rows = Callable[[], Iterable[Sequence[Cell]]]
 
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header.
 _LONGEST_NAME, _LONGEST_CELL = 31, 32_767
-_WIDEST_COLUMN, _FILTER_BUTTON = 70, 4  # In characters.
+_WIDEST_COLUMN, _MARGIN, _FILTER_BUTTON = 70, 3, 3  # In characters.
 _LINE_HEIGHT, _PADDING = 15, 4  # In points.
 _MOST_LINES = 8
 
 _FINDING_COLUMNS = "Severity", "URL", "Finding", "Status", "Found on", "File", "Line", "Region"
 _SUMMARY_COLUMNS = {
-    "No.": 7,
-    "Severity": 12,
+    "No.": 9,
+    "Severity": 14,
     "Problem": 36,
-    "Pages": 10,
-    "Findings": 12,
+    "Pages": 11,
+    "Findings": 14,
     "Why it matters": 46,
     "What to do": 46,
-    "Sheet": 24,
+    "Sheet": 26,
 }
 _COLOURS = {"error": "#B02A20", "warning": "#845400", "notice": "#27599C"}
 _PARAGRAPH = {"num_format": "@", "valign": "vcenter", "text_wrap": True}
-_CELL = {"align": "left", "valign": "vcenter", "bottom": 1, "bottom_color": "#E1E1DB"}
+_CELL = {"align": "left", "valign": "vcenter", "indent": 1, "bottom": 1, "bottom_color": "#E1E1DB"}
 _TEXT = _CELL | _PARAGRAPH
 _STYLES: dict[str, dict[str, object]] = {
     "paragraph": _PARAGRAPH,
@@ -159,7 +159,7 @@ def _width(value: Cell) -> int:
 
 
 def _lines(value: Cell, width: int) -> int:
-    return math.ceil(_width(value) / (width - 1))
+    return math.ceil(_width(value) / (width - _MARGIN))
 
 
 class _Book:
@@ -193,7 +193,7 @@ class _Book:
             total += 1
             lengths = [max(n, _width(x)) for n, x in zip(lengths, row, strict=True)]
         used = [n for n, length in enumerate(lengths) if length]
-        widths = [max(lengths[n] + 2, len(columns[n]) + _FILTER_BUTTON) for n in used]
+        widths = [max(lengths[n], len(columns[n]) + _FILTER_BUTTON) + _MARGIN for n in used]
         first, rest = None, iter(rows())
         for start in range(0, total, SHEET_ROWS):
             sheet = self.add_sheet(name)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.audit.ci_site import page
+from tests.audit.ci_site import build, page
 from tests.support.chromium import MARKUP, Tab, chromium
 from tests.support.servers import Reply, links
 
@@ -114,3 +114,14 @@ def test_an_unfinished_crawl_does_not_read_as_a_clean_site(cli, serve, start, sa
     out = cli("audit", serve({"/": start}).url, *flags).out
     assert f"<b>This report is incomplete.</b> {said}" in out
     assert "No problems found" not in out
+
+
+def test_pages_of_a_sitemap_are_listed_and_not_the_sitemap(cli):
+    paths = [f"/{name}.html" for name in "abcde"]
+    entries = "".join(f"<url><loc>https://example.com{path}</loc></url>" for path in paths)
+    sitemap = f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
+    files = {"/": page("Home"), "/sitemap.xml": sitemap} | {path: page(path) for path in paths}
+    flags = "--base-url", "https://example.com/", "--format", "html"
+    out = cli("audit", build("site", files), *flags).out
+    section = out.rpartition("No links lead to a page in the sitemap")[2].partition("</section>")[0]
+    assert re.findall('href="https://example.com(.*?)"', section) == paths

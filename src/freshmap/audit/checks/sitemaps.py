@@ -47,7 +47,7 @@ def unreadable(subject: Subject) -> Iterator[Fault]:
 @check(
     "sitemap-broken",
     Severity.ERROR,
-    "A listed URL is broken",
+    "A URL in the sitemap is broken",
     "Restore the page, or take it out of the sitemap.",
     _needs_sitemap,
 )
@@ -61,7 +61,7 @@ def broken(subject: Subject) -> Iterator[Fault]:
 @check(
     "sitemap-blocked",
     Severity.ERROR,
-    "A listed URL is blocked",
+    "A URL in the sitemap is blocked",
     "Allow it in robots.txt, or take it out of the sitemap.",
     _needs_sitemap,
 )
@@ -76,7 +76,7 @@ def blocked(subject: Subject) -> Iterator[Fault]:
 @check(
     "sitemap-noindex",
     Severity.ERROR,
-    "A listed page is marked noindex",
+    "A page in the sitemap is marked noindex",
     "Remove its noindex, or take it out of the sitemap.",
     _needs_sitemap,
 )
@@ -88,7 +88,7 @@ def noindex(subject: Subject) -> Iterator[Fault]:
 @check(
     "sitemap-redirect",
     Severity.WARNING,
-    "A listed URL redirects",
+    "A URL in the sitemap redirects",
     "List the URL that it leads to.",
     _needs_sitemap,
 )
@@ -100,7 +100,7 @@ def redirect(subject: Subject) -> Iterator[Fault]:
 @check(
     "sitemap-noncanonical",
     Severity.WARNING,
-    "A listed page is not canonical",
+    "A page in the sitemap is not canonical",
     "List its canonical URL in its place.",
     _needs_sitemap,
 )
@@ -112,7 +112,7 @@ def noncanonical(subject: Subject) -> Iterator[Fault]:
 @check(
     "sitemap-orphan",
     Severity.WARNING,
-    "No links lead to a listed page",
+    "No links lead to a page in the sitemap",
     "Link to it from a page that can be reached, or take it out of the sitemap.",
     _needs_sitemap,
     needs_whole_crawl,
@@ -133,7 +133,7 @@ def _needs_every_sitemap(subject: Subject) -> str | None:
 @check(
     "sitemap-missing",
     Severity.WARNING,
-    "An indexable page is not listed",
+    "A page is missing from the sitemap",
     "Add it to the sitemap, or mark it noindex; `freshmap sitemap write` lists them all.",
     _needs_every_sitemap,
     needs_indexable,
@@ -178,7 +178,7 @@ def _why_not_compared(subject: Subject) -> str | None:
 @check(
     "sitemap-lastmod",
     Severity.WARNING,
-    "A listed date disagrees with the changes seen",
+    "A date in the sitemap disagrees with the changes seen",
     "Set lastmod to when the page's content last changed, and not to when the site was built.",
     _needs_sitemap,
 )

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
@@ -96,7 +97,7 @@ def _sections(report: Report, limit: int | None) -> Iterator[tuple[Priority, lis
 def _cause(report: Report, problem: Problem, most: int) -> _Cause:
     from freshmap.audit.priorities import plain_message
 
-    shown = list(islice(_by_page(report.findings(problem)), most))
+    shown = list(islice(_by_page(report.findings(problem), problem.cause), most))
     sample = [finding for _, found, _ in shown for finding in found]
     url = problem.cause if (problem.cause or "").partition("#")[0] == sample[0].url else None
     messages = {plain_message(finding) for finding in sample}
@@ -124,10 +125,16 @@ def _cause(report: Report, problem: Problem, most: int) -> _Cause:
 
 
 def _by_page(
-    findings: Iterable[AuditFinding],
+    findings: Iterable[AuditFinding], cause: str | None
 ) -> Iterator[tuple[str | None, list[AuditFinding], int]]:
     """Yield each page with its first few findings, and the number of all."""
-    for place, found in groupby(findings, lambda x: x.source or x.url):
+
+    def at_fault(x: AuditFinding) -> AuditFinding:
+        """A page that a sitemap lists is the place to show, and not the sitemap."""
+        is_in_source = x.region or x.url in (None, cause, x.source_url)
+        return x if is_in_source else replace(x, source=None, line=None)
+
+    for place, found in groupby(map(at_fault, findings), lambda x: x.source or x.url):
         first = list(islice(found, _FINDINGS_OF_A_PAGE))
         yield place, first, len(first) + sum(1 for _ in found)  # noqa: B031
 
