@@ -91,6 +91,14 @@ def test_an_index_is_either_side_and_is_not_changed(serve, index, location):
     assert list(index.urls()) == before
 
 
+@pytest.mark.sqlite
+def test_listed_pages_join_the_old_crawl_and_those_outside_it_are_no_second_site(serve, index):
+    site = serve(under("/docs/", OLD | {"x.html": page("X")}) | {"/shop": B})
+    index.crawl(f"{site.url}docs/")
+    index.crawl(url_list=[f"{site.url}docs/x.html", f"{site.url}shop"])
+    assert lost(index.audit(folder("new", OLD), against=index)) == [("lost-page", "x.html")]
+
+
 def test_an_index_whose_pages_an_earlier_release_read_is_read_again(serve, index):
     site = serve(under("/", OLD))
     index.crawl(site.url)

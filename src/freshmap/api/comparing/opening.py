@@ -104,6 +104,8 @@ def _site_of(db: Database, flag: str, chosen: str | None, likely: str | None) ->
         return listings.site_id(db, identity(chosen)) or 0
     records = sites.load(db)
     names = {n: x for n, x in site_names(db).items() if records[n].phase == "landed"}
+    # A list that was added to a crawl founds a site for each URL outside it.
+    names = {n: x for n, x in names.items() if not records[n].is_list} or names
     if len(names) > 1 and likely:
         names = {n: x for n, x in names.items() if urls.identity(likely).startswith(x)} or names
     if len(names) == 1:
