@@ -156,7 +156,7 @@ shared_parser = cache(build_parser)  # Building one costs more than most command
 
 @pytest.fixture
 def cli(capsys, location, monkeypatch):
-    monkeypatch.setattr("freshmap.cli.main.build_parser", shared_parser)
+    monkeypatch.setattr("freshmap.cli.main.build_parser", lambda _: shared_parser())
 
     def run(*arguments):
         try:

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import IO, Any
 
 from freshmap import urls
@@ -13,7 +12,6 @@ from freshmap.api.sitemaps import read_sitemap
 from freshmap.crawl.controls import Seeds
 from freshmap.errors import UsageError
 from freshmap.records import SitemapEntry
-from freshmap.sitemaps.lists.reader import read_file
 
 Target = str | os.PathLike[str]
 DEFAULT_BASE_URL = "http://localhost/"
@@ -33,6 +31,8 @@ def read_seeds(
     if url_list is not None:
         if typed:
             raise UsageError("--list names all that is fetched. Leave out the URL.")
+        from tempfile import TemporaryFile
+
         base = urls.identity(base_url) if base_url else None
         with TemporaryFile("w+", encoding="utf-8") as spool:
             spool.writelines(f"{url}\n" for url in _read_list(url_list, base, settings))
@@ -81,6 +81,8 @@ def _read_list(
     if not isinstance(source, str | os.PathLike):
         return (urls.identity(urls.resolve(x, base) or x if x[:1] == "/" else x) for x in source)
     if _is_plain_list(source):
+        from freshmap.sitemaps.lists.reader import read_file
+
         entries: Iterable[SitemapEntry] = read_file(Path(source), base, only_urls=True)
     else:
         entries = read_sitemap(source, **settings)

@@ -63,8 +63,8 @@ class Parser(ArgumentParser):
                 words[place] = f" {word}"  # With a space before it, it is no flag to argparse.
         return super().parse_known_args(words, namespace)
 
-    def parse(self, argv: Sequence[str] | None) -> Namespace:
-        words = list(sys.argv[1:] if argv is None else argv)
+    def parse(self, argv: Sequence[str]) -> Namespace:
+        words = list(argv)
         self._check_quoting(words)
         args = Namespace()
         extra = self.parse_known_args(words, args)[1]

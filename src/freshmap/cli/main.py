@@ -7,35 +7,39 @@ import sys
 from argparse import Action, Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from importlib import import_module
 
 from freshmap.cli.arguments import Commands, Parser, add_command
 from freshmap.cli.terminal import logging_to_stderr, say
 from freshmap.errors import FreshmapError
 from freshmap.version import VERSION
 
+# The functions that add commands, in the order of the help.
+_REGISTER = (
+    "crawling.register",
+    "audit.register",
+    "serving.register",
+    "reading.register",
+    "structure.register",
+    "changes.register",
+    "alerts.register",
+    "searching.register",
+    "exporting.register",
+    "sitemap.register",
+    "robots.register",
+    "exporting.register_copy",
+    "crawling.register_worker",
+    "demo.register",
+    "main._register_completion",
+)
 _SHELLS = ("bash", "zsh", "fish")
 _FILES = {"FILE", "PATH", "FROM", "TO"}
 INTERRUPTED = 130
 _OPEN_FILES = 4096
 
 
-def build_parser() -> Parser:
-    # Imported here, after `console` has quietened the garbage collector.
-    from freshmap.cli import (
-        alerts,
-        audit,
-        changes,
-        crawling,
-        demo,
-        exporting,
-        reading,
-        robots,
-        searching,
-        serving,
-        sitemap,
-        structure,
-    )
-
+def build_parser(wanted: str | None = None) -> Parser:
+    """Build the parser, but no further than the command that is `wanted`, to start sooner."""
     parser = Parser(
         prog="freshmap",
         description="See a website as a search engine does, and keep that view current.",
@@ -45,24 +49,11 @@ def build_parser() -> Parser:
     parser.add_argument("--version", action="version", version=f"freshmap {VERSION}")
     parser.set_defaults(root=parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", parser_class=Parser)
-    for register in (
-        crawling.register,
-        audit.register,
-        serving.register,
-        reading.register,
-        structure.register,
-        changes.register,
-        alerts.register,
-        searching.register,
-        exporting.register,
-        sitemap.register,
-        robots.register,
-        exporting.register_copy,
-        crawling.register_worker,
-        demo.register,
-        _register_completion,
-    ):
-        register(commands)
+    for name in _REGISTER:
+        module, _, function = name.partition(".")
+        getattr(import_module(f"freshmap.cli.{module}"), function)(commands)
+        if wanted in commands.choices:
+            break
     return parser
 
 
@@ -110,8 +101,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: Sequence[str] | None) -> int:
-    parser = build_parser()
-    args = parser.parse(argv)
+    words = sys.argv[1:] if argv is None else argv
+    parser = build_parser(words[0] if words else None)
+    args = parser.parse(words)
     if "run" not in args:
         parser.print_help(sys.stderr)
         return 2
