@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from freshmap import urls
 from freshmap.models import Role
+from freshmap.parse.links import menus
 from freshmap.parse.links.resolve import Targets
 from freshmap.parse.page import parse_page
 from freshmap.parse.tree import read_document
@@ -147,3 +148,38 @@ def test_links_past_the_limit_are_dropped_and_said_to_be():
     assert len(parsed.links.targets) == 3
     assert "--max-links" in parsed.problem
     assert parse("<a href=x></a>" * 3, max_links=3).problem is None
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["<nav>{}</nav><main><p><a href=x>X</a></main>", "<p>A<footer>\n{}</footer><img src=y>"],
+)
+def test_a_long_menu_gives_the_same_links_once_it_is_known(monkeypatch, layout):
+    items = [f'<a href="/{n}">Item {n}</a>' for n in range(120)]
+    items += [
+        '<a href="near" rel="nofollow"><img src="i.png" alt="Near"></a>',
+        '<a href="#">Up</a>',
+    ]
+    items += ['<a href="/a/?n=1">Delete</a>', '<a href="/q?n=2"><i class="fa-eye"></i></a>']
+    menu = "<ul>" + "".join(f"<li>{item}\n" for item in items) + "</ul>"
+    pages = [
+        ("http://a.org/", menu),
+        ("http://a.org/a/", menu),
+        ("http://a.org/a/?n=1", "<br>\n" + menu.replace('href="/7"', 'class="active" href="/7"')),
+        ("http://a.org/b/", menu.replace("fa-eye", "fa-trash")),
+        ("http://a.org/b/", menu.replace("Item 5<", "Other<")),
+        ("http://a.org/b/", menu.replace('<a href="/5"', '<a\nhref="/5"')),
+        ("http://a.org/b/", f"<meta name=robots content=nofollow>{menu}"),
+        ("http://b.org/", menu),
+    ]
+
+    def read():
+        parses = [parse_page(url, [], layout.format(x).encode(), Settings()) for url, x in pages]
+        return [(sorted(zip(*x.links, strict=True)), x.actions, x.facts) for x in parses]
+
+    monkeypatch.setattr(menus, "_known", {})
+    found = read()
+    assert 0 < len(menus._known) < len(pages) - 1
+    monkeypatch.setattr(menus, "_LEAST_LINKS", 1000)
+    assert found == read()
+    assert [len(actions) for _, actions, _ in found[1:4]] == [1, 0, 2]

@@ -1,11 +1,11 @@
 """Telling from its attributes and words that a link does something."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import compress
 
-from turbohtml import Document, Element
+from turbohtml import Element, Node
 
 from freshmap import urls
 from freshmap.parse.actions.addresses import Address, is_id
@@ -21,36 +21,37 @@ _ICON_TEXT = re.compile(r"\W*\w?\W*|[a-z]+(?:_[a-z]+)+")  # A sign, or an icon f
 _ICON_AFFIX = re.compile(r"(?:fa|bi|mdi|icon|glyphicon|btn|js)[-_]|[-_](?:icon|link|button|alt)$")
 _SHOWS = re.compile(r"(?:view|show)\w*|node|issues?|t|threads?|topics?|articles?", re.IGNORECASE)
 
+Anchor = tuple[Element, str, str | None]  # With its text and its target.
 
-def action_links(
-    document: Document,
-    url: str,
-    anchors: Sequence[Element],
-    texts: Sequence[str],
-    targets: Sequence[str | None],
-) -> dict[int, str]:
-    """Return the evidence against each anchor that does something, by its place in `anchors`."""
+
+def doubtful_links(
+    root: Node, anchors: Sequence[Element], texts: Sequence[str], targets: Sequence[str | None]
+) -> set[int]:
+    """Return the places in `anchors` of those that may do something."""
     places = range(len(anchors))
     # No words make an action of a plain HTML file, and most links of a manual lead to one.
     opaque = {x for x in set(targets) if x and ("?" in x or not x.endswith(".html"))}
     doubtful = {
         x for x in compress(places, map(opaque.__contains__, targets)) if _may_be_command(texts[x])
     }
-    if marked := set(document.select(_MARKED)):
+    if marked := set(root.select(_MARKED)):
         doubtful.update(compress(places, map(marked.__contains__, anchors)))
+    return doubtful
+
+
+def action_links(url: str, doubtful: Mapping[int, Anchor]) -> dict[int, str]:
+    """Return the evidence against each of a page's anchors that does something, by its key."""
     found = {}
-    for nth in sorted(doubtful):
-        anchor, target = anchors[nth], targets[nth]
+    for key, (anchor, text, target) in sorted(doubtful.items()):
         if target and target != url and urls.is_web(target):
             is_own = urls.origin(target) == urls.origin(url)
-            evidence = _attribute(anchor, is_own) or _wording(anchor, texts[nth], target, is_own)
-            if evidence:
-                found[nth] = evidence
+            if evidence := _attribute(anchor, is_own) or _wording(anchor, text, target, is_own):
+                found[key] = evidence
     # An icon beside such a link often leads to the same place.
-    by_target = {targets[nth]: evidence for nth, evidence in found.items()}
-    for nth in doubtful - found.keys() if found else ():
-        if targets[nth] in by_target and _ICON_TEXT.fullmatch(texts[nth]):
-            found[nth] = by_target[targets[nth]]
+    by_target = {doubtful[key][2]: evidence for key, evidence in found.items()}
+    for key, (_, text, target) in doubtful.items() if found else ():
+        if key not in found and target in by_target and _ICON_TEXT.fullmatch(text):
+            found[key] = by_target[target]
     return found
 
 

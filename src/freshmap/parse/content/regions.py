@@ -45,7 +45,7 @@ class Regions(NamedTuple):
     def content_elements(self, tags: tuple[str, ...]) -> set[Element]:
         """Return the elements with these tags that are content."""
         found: set[Element] = set()
-        for root in sorted(self.marks, key=lambda root: sum(1 for _ in root.ancestors)):
+        for root in sorted(self.marks, key=lambda root: len(list(root.ancestors))):
             change = found.update if self.marks[root] else found.difference_update
             change(root.iter_elements(tags), [root])
         return found

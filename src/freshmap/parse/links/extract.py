@@ -1,38 +1,22 @@
-"""Finding a page's links.
+"""Finding a page's links: their targets, their regions, and which of them are actions."""
 
-This is the crawl's hot path. Nearly all links are anchors, so those are read column by column,
-with no Python call for each. The few other elements are read one by one.
-"""
+from itertools import compress, count
 
-from itertools import accumulate, compress, islice, repeat
-from operator import indexOf, not_
+from turbohtml import Document
 
-from turbohtml import Document, Element
-
-from freshmap.models import LINKS_OF_AN_ELEMENT, Label, Links, Role
-from freshmap.parse.actions.links import action_links
+from freshmap.models import Links, Role
+from freshmap.parse.actions.links import action_links, doubtful_links
 from freshmap.parse.content.regions import Regions
-from freshmap.parse.links.kinds import (
-    ADDRESS_ATTRIBUTES,
-    addresses,
-    preview_rel,
-    relation,
-    style_addresses,
+from freshmap.parse.links.columns import (
+    LINK_TAGS,
+    add_styles,
+    link_elements,
+    places_of,
+    read_columns,
 )
-from freshmap.parse.links.resolve import Targets, as_stored
-from freshmap.parse.text import LONGEST_TEXT, image_text, visible_text
+from freshmap.parse.links.menus import read_menu, repeated_menus
+from freshmap.parse.links.resolve import Targets
 from freshmap.settings import Settings
-
-_LINK_TAGS = tuple(ADDRESS_ATTRIBUTES)
-_ANCHORS_WITH_BLOCKS = "a:has(br, div, p, h1, h2, h3, h4, li, script, style)"
-_STYLED = "style:not(template *), [style*='url(' i]:not(template *)"
-_MOST_ATTRIBUTE_LINKS = 32
-_MOST_STYLE_LINKS = LINKS_OF_AN_ELEMENT - _MOST_ATTRIBUTE_LINKS
-_BULKY_ADDRESS = 200
-_BULKY_ELEMENT = 1000
-_MOST_CACHED = 2000
-
-_cached_links: dict[tuple[str, bool], list[tuple[Label, int]]] = {}
 
 
 def find_links(
@@ -42,99 +26,37 @@ def find_links(
 
     The first `max_links` and one are sure to be among them.
     """
-    limit = settings.max_links
-    found = _link_elements(document)
-    found_places = _places(document, found)
-    found_hrefs = [element.attr("href") if element.tag == "a" else None for element in found]
-    is_anchor = [href is not None for href in found_hrefs]
-    elements = list(islice(compress(found, is_anchor), limit + 1))
-    places = list(islice(compress(found_places, is_anchor), limit + 1))
-    hrefs = [href for href in found_hrefs if href is not None][: limit + 1]
-    if max(map(len, hrefs), default=0) > _BULKY_ADDRESS:
-        hrefs = [as_stored(href) if len(href) > _BULKY_ADDRESS else href for href in hrefs]
-    rels, roles = _relations(document, elements, nofollow)
-    anchors, texts = elements.copy(), _texts(document, elements)
-    labels = list(zip(repeat("a"), rels, hrefs, texts))
+    found, limit = link_elements(document), settings.max_links
+    boxes = repeated_menus(document, regions) if len(found) <= limit else []
+    menus = [read_menu(box, targets, nofollow=nofollow) for box in boxes]
+    for box, menu in zip(boxes, menus, strict=True):
+        start = found.index(next(box.iter_elements(LINK_TAGS)))
+        del found[start : start + menu.size]
 
-    for other in compress(range(len(found)), map(not_, is_anchor)):
-        element, place = found[other], found_places[other]
-        for nth, (label, role) in enumerate(_read_other(element, nofollow)):
-            hrefs.append(label[2])
-            labels.append(label)
-            roles.append(role)
-            places.append(place + nth)
-            elements.append(element)
+    own = read_columns(document, found, limit, nofollow=nofollow)
+    content = regions.content_elements((*LINK_TAGS, *add_styles(document, own)))
+    in_content = [1 if element in content else 0 for element in own.elements]
+    places, lines, roles, labels = own.places, own.lines, own.roles, own.labels
+    urls = targets.of_all(own.hrefs)
+    doubtful = {
+        places[nth]: (own.elements[nth], own.texts[nth], urls[nth])
+        for nth in doubtful_links(document, own.anchors, own.texts, urls)
+    }
 
-    lines = [element.source_line or 0 for element in elements]
-    styled = document.select(_STYLED)
-    for element, place in zip(styled, _places(document, styled), strict=True):
-        css = element.text if element.tag == "style" else element.attr("style") or ""
-        # They take an element's last places, as it may have addresses of its own.
-        for nth, (href, line) in enumerate(islice(style_addresses(css), _MOST_STYLE_LINKS)):
-            hrefs.append(as_stored(href))
-            labels.append(("style", "", hrefs[-1], ""))
-            roles.append(Role.ASSET.value)
-            places.append(place + _MOST_ATTRIBUTE_LINKS + nth)
-            elements.append(element)
-            lines.append((element.source_line or 0) + line)
+    for box, menu, place in zip(boxes, menus, places_of(document, boxes), strict=True):
+        line, menu_urls = box.source_line or 0, menu.targets_on(targets)
+        places += [place + x for x in menu.places]
+        lines += [line + x for x in menu.lines]
+        in_content += [0] * len(menu.labels)
+        roles += menu.roles
+        labels += menu.labels
+        urls += menu_urls
+        anchors = box.select("a[href]") if menu.doubtful else []
+        for nth, text in menu.doubtful.items():
+            doubtful[place + menu.places[nth]] = anchors[nth], text, menu_urls[nth]
 
-    content = regions.content_elements((*_LINK_TAGS, *{element.tag for element in styled}))
-    in_content = [1 if element in content else 0 for element in elements]
-    found_urls, actions = targets.of_all(hrefs), {}
-    if not settings.allow_actions:
-        suspects = action_links(document, targets.url, anchors, texts, found_urls)
-        for nth, evidence in suspects.items():
-            roles[nth] = Role.MENTION.value
-            actions[found_urls[nth] or ""] = evidence
-    return Links(places, lines, in_content, roles, labels, found_urls), actions
-
-
-def _read_other(element: Element, nofollow: bool) -> list[tuple[Label, int]]:
-    """Read an element that is not an anchor. Most are in the head, the same on every page."""
-    key = element.html, nofollow
-    if (links := _cached_links.get(key)) is None:
-        kind = element.tag
-        rel, role = relation(kind, preview_rel(element) or element.attr("rel"), nofollow)
-        text = visible_text(element) if kind == "a" else image_text(element)
-        found = islice(addresses(element), _MOST_ATTRIBUTE_LINKS)
-        links = [((kind, rel, as_stored(href), text), role) for href in found]
-        if len(_cached_links) > _MOST_CACHED:
-            _cached_links.clear()
-        if len(key[0]) < _BULKY_ELEMENT:
-            _cached_links[key] = links
-    return links
-
-
-def _link_elements(document: Document) -> list[Element]:
-    """Return the elements that may hold links, except in `template`s, which hold placeholders."""
-    found = list(document.iter_elements(_LINK_TAGS))
-    templates = document.select("template:not([shadowrootmode])")
-    inert = {element for root in templates for element in root.iter_elements(_LINK_TAGS)}
-    return [element for element in found if element not in inert] if inert else found
-
-
-def _places(document: Document, elements: list[Element]) -> list[int]:
-    """Return the link positions of elements that are in document order, in one pass."""
-    skipped = accumulate(map(indexOf, repeat(document.iter_elements()), elements))
-    return [(count + nth) * LINKS_OF_AN_ELEMENT for nth, count in enumerate(skipped, 1)]
-
-
-def _relations(
-    document: Document, anchors: list[Element], nofollow: bool
-) -> tuple[list[str], list[int]]:
-    rels, roles = [""] * len(anchors), [relation("a", None, nofollow)[1]] * len(anchors)
-    if related := set(document.select("a[rel]")):
-        for nth in compress(range(len(anchors)), map(related.__contains__, anchors)):
-            rels[nth], roles[nth] = relation("a", anchors[nth].attr("rel"), nofollow)
-    return rels, roles
-
-
-def _texts(document: Document, anchors: list[Element]) -> list[str]:
-    texts = [" ".join(anchor.text.split()) for anchor in anchors]
-    with_blocks = set(document.select(_ANCHORS_WITH_BLOCKS))
-    if with_blocks or max(map(len, texts), default=0) > LONGEST_TEXT:
-        pairs = zip(anchors, texts, strict=True)
-        texts = [visible_text(a) if a in with_blocks else text[:LONGEST_TEXT] for a, text in pairs]
-    for empty in list(compress(range(len(texts)), map(not_, texts))):
-        texts[empty] = image_text(anchors[empty])
-    return texts
+    suspects = {} if settings.allow_actions else action_links(targets.url, doubtful)
+    for nth in compress(count(), map(suspects.__contains__, places)) if suspects else ():
+        roles[nth] = Role.MENTION.value
+    actions = {doubtful[place][2] or "": evidence for place, evidence in suspects.items()}
+    return Links(places, lines, in_content, roles, labels, urls), actions

@@ -8,7 +8,6 @@ strings. All others go through the URL parser, which takes fifty times as long.
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from operator import itemgetter
 from urllib.parse import quote
 
 from turbohtml import Document
@@ -18,15 +17,15 @@ from freshmap import urls
 _LONGEST_ADDRESS = 16_384  # Past every allowed max_url_length, so that what is cut is skipped.
 
 # The points of a base URL that a tail is joined to. FOLDER + n is n folders further up.
-_NOT_PLAIN, _NOTHING, _WHOLE_BASE, _ORIGIN, _FOLDER = range(5)
+_NOT_PLAIN, _WHOLE_BASE, _NOTHING, _ORIGIN, _FOLDER = range(5)
 _MOST_PARENTS = 12
+_MOST_OF_A_FOLDER = 10_000
 _PLAIN = re.compile(
     rf"(?:(/)|(?:\./)?((?:\.\./){{0,{_MOST_PARENTS}}}+))"
     r"((?:[\w~-][\w.~+,=@-]*+/?)++(?:\?[\w.~+,=&/:@-]*+)?|)",
     re.ASCII,
 )
 _WHITESPACE = "".join(map(chr, range(0x21)))
-_SPACES, _LAST_CHARACTER = frozenset(_WHITESPACE), itemgetter(slice(-1, None))
 _PYTHON_CODECS = {"windows-874": "cp874", "x-mac-cyrillic": "mac-cyrillic", "Shift_JIS": "cp932"}
 
 
@@ -50,6 +49,11 @@ def _cut(href: str) -> tuple[int, str]:
     return _NOT_PLAIN, reference
 
 
+def is_rooted(href: str) -> bool:
+    """Tell whether an address surely has the same target on every page of an origin."""
+    return _cut(href)[0] in (_NOTHING, _ORIGIN)
+
+
 class Targets:
     """Resolves one page's references."""
 
@@ -59,7 +63,11 @@ class Targets:
         self.url = url
         self._base = declared if declared and urls.is_web(declared) else url
         self._encoding = document.encoding or "UTF-8"
-        self._points = ("", "", self._base, *_points_of(urls.folder(self._base)))
+        self._points = ("", self._base, "", *_points_of(urls.folder(self._base)))
+
+    @property
+    def origin(self) -> str:
+        return self._points[_ORIGIN]
 
     def of(self, href: str) -> str | None:
         point, tail = _cut(href)
@@ -68,14 +76,19 @@ class Targets:
     def of_all(self, hrefs: Sequence[str]) -> list[str | None]:
         """Resolve many references. An invalid one gives None."""
         references = [href.partition("#")[0] for href in hrefs]
-        distinct, points = set(references), self._points
-        if not _SPACES.isdisjoint(map(_LAST_CHARACTER, distinct)):
-            return list(map(self.of, hrefs))  # A last space counts if a fragment follows it.
-        resolved = {
-            reference: points[point] + tail if point else self._resolve(tail)
-            for reference, (point, tail) in zip(distinct, map(_cut, distinct), strict=True)
-        }
-        return list(map(resolved.__getitem__, references))
+        points, own = self._points, dict[str, str | None]()
+        shared = _resolved_in(points[_FOLDER])
+        if len(shared) > _MOST_OF_A_FOLDER:
+            _resolved_in.cache_clear()
+        for reference in set(references).difference(shared):
+            if reference and reference[-1] <= " ":  # A last space counts if a fragment follows it.
+                return list(map(self.of, hrefs))
+            point, tail = _cut(reference)
+            if point > _WHOLE_BASE:
+                shared[reference] = points[point] + tail
+            else:
+                own[reference] = self._base if point else self._resolve(tail)
+        return list(map(own.get, references, map(shared.get, references)))
 
     def _resolve(self, reference: str) -> str | None:
         spelled = reference if reference.isascii() else self._encode_query(reference)
@@ -97,6 +110,12 @@ class Targets:
 
 
 _resolve_once = lru_cache(maxsize=4096)(urls.resolve)
+
+
+@lru_cache(maxsize=8)
+def _resolved_in(_folder: str) -> dict[str, str]:
+    """Return the plain references that a folder's pages have had, with their targets."""
+    return {}
 
 
 @lru_cache(maxsize=256)

@@ -1,0 +1,131 @@
+"""Long menus, which a site repeats on every page. Each is read once, and known again by its markup.
+
+A page has the same links whether or not its menus were known.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from turbohtml import Document, Element
+from xxhash import xxh3_128_intdigest
+
+from freshmap.models import Label
+from freshmap.parse.actions.links import doubtful_links
+from freshmap.parse.content.regions import Regions
+from freshmap.parse.links.columns import LINK_TAGS, read_columns
+from freshmap.parse.links.resolve import Targets, is_rooted
+from freshmap.parse.tree import ancestors_of
+
+_LEAST_LINKS = 100
+_MOST_CHILDREN = 100  # A box with more is the list itself.
+_MOST_GLIMPSES, _MOST_LINKS_KNOWN = 200, 20_000
+# These mark the current item, and say nothing of a link. In serialized text, `>` is escaped.
+_STATE = re.compile(r' (?:class|aria-current)="[^"<>]*"(?=[^<>]*>)')
+
+
+@dataclass(slots=True)
+class Menu:
+    """A menu's links, with places and lines counted from its own."""
+
+    size: int  # In link elements.
+    places: list[int]
+    lines: list[int]
+    roles: list[int]
+    labels: list[Label]
+    targets: list[str | None]
+    relative: dict[int, str]  # The addresses whose targets depend on the page.
+    doubtful: dict[int, str]  # The texts of the anchors that may be actions.
+
+    def targets_on(self, page: Targets) -> list[str | None]:
+        found, hrefs = self.targets.copy(), list(self.relative.values())
+        for nth, target in zip(self.relative, page.of_all(hrefs), strict=True):
+            found[nth] = target
+        return found
+
+
+_glimpsed: set[tuple[object, ...]] = set()
+_known: dict[tuple[object, ...], Menu] = {}
+
+
+def repeated_menus(document: Document, regions: Regions) -> list[Element]:
+    """Return the template's long boxes of links that an earlier page seemed to have, in order."""
+    body = document.select_one("body")
+    if body is None or _length(body) < _LEAST_LINKS:
+        return []
+    boxes = (box for root in _template_roots(body, regions) for box in _long_lists(root))
+    plain = (box for box in boxes if box.source_line and box.select_one("template") is None)
+    return list(filter(_was_glimpsed, plain))
+
+
+def read_menu(box: Element, targets: Targets, *, nofollow: bool) -> Menu:
+    line = box.source_line or 0
+    # Serializing drops the line breaks within tags.
+    height = (box.select("a[href]")[-1].source_line or 0) - line
+    key = xxh3_128_intdigest(_STATE.sub("", box.html).encode()), height, targets.origin, nofollow
+    if menu := _known.get(key):
+        return menu
+    found = list(box.iter_elements(LINK_TAGS))
+    read = read_columns(box, found, len(found), nofollow=nofollow)
+    urls = targets.of_all(read.hrefs)
+    if sum(known.size for known in list(_known.values())) > _MOST_LINKS_KNOWN:
+        _known.clear()
+    menu = _known[key] = Menu(
+        size=len(found),
+        places=read.places,
+        lines=[x - line for x in read.lines],
+        roles=read.roles,
+        labels=read.labels,
+        targets=urls,
+        relative={nth: href for nth, href in enumerate(read.hrefs) if not is_rooted(href)},
+        doubtful={x: read.texts[x] for x in doubtful_links(box, read.anchors, read.texts, urls)},
+    )
+    return menu
+
+
+def _template_roots(body: Element, regions: Regions) -> Iterator[Element]:
+    """Yield the outermost elements that hold no content."""
+    marks = regions.marks
+    around_marks = ancestors_of(marks)
+    around_content = ancestors_of(root for root in marks if marks[root])
+    pending = [(body, regions.is_content(body))]
+    while pending:
+        box, is_content = pending.pop()
+        if box in (around_marks if is_content else around_content):
+            pending += [(x, marks.get(x, is_content)) for x in reversed(_children(box))]
+        elif not is_content:
+            yield box
+
+
+def _long_lists(box: Element) -> list[Element]:
+    """Go down to the lists themselves: what lies beside them often differs from page to page."""
+    if (length := _length(box)) < _LEAST_LINKS:
+        return []
+    while len(box) <= _MOST_CHILDREN:
+        parts = {x: size for x in _children(box) if (size := _length(x)) >= _LEAST_LINKS}
+        if sum(parts.values()) * 2 < length:
+            break
+        if len(parts) > 1:
+            return list(parts)
+        (box,) = parts
+    return [box]
+
+
+def _was_glimpsed(box: Element) -> bool:
+    """A page's own table of contents is long too, and is not worth serializing."""
+    anchors = box.select("a[href]")
+    glimpse = len(anchors), *(anchor.attr("href") for anchor in anchors[:: len(anchors) // 8])
+    if glimpse in _glimpsed:
+        return True
+    if len(_glimpsed) > _MOST_GLIMPSES:
+        _glimpsed.clear()
+    _glimpsed.add(glimpse)
+    return False
+
+
+def _length(box: Element) -> int:
+    return len(box.select("a[href]"))
+
+
+def _children(box: Element) -> list[Element]:
+    return [child for child in box.children if isinstance(child, Element)]
