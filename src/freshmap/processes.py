@@ -26,7 +26,7 @@ _WINDOW_CALLS = 128
 _WINDOW_BYTES = 8_000_000
 _MOST_BY_DEFAULT = 4  # Past this, the one process that stores is the limit.
 _SAMPLED_SECONDS = 0.3  # Of work done alone, which tells what a call costs.
-_WORTH_STARTING_SECONDS = 3  # Of work, done or in sight. Less does not pay for a helper's start.
+_WORTH_STARTING_SECONDS = 5  # Of work, done or in sight. Less does not pay for a helper's start.
 _WORTH_STARTING_SHARE = 0.15  # Of the time. A crawl that mostly waits needs no help.
 
 
@@ -105,10 +105,10 @@ class Pool(AbstractContextManager["Pool"]):
             yield list(zip(window, job.results(), strict=True))
 
     def do(self, chunk: _Chunk) -> None:
-        began = time.monotonic()
+        began = time.thread_time()  # On a busy machine, a helper would only wait too.
         chunk.results = _run(*chunk.work)
         chunk.returned.set()
-        self._seconds_alone += time.monotonic() - began
+        self._seconds_alone += time.thread_time() - began
         self._calls_alone += len(chunk.results)
 
     def _is_worth_starting(self) -> bool:

@@ -25,7 +25,7 @@ from freshmap.parse.page import Parsed, parse_page
 from freshmap.processes import PendingResults, Pool
 
 _VISITS = 250
-_BYTES = 8_000_000
+_BYTES = 4_000_000
 _SECONDS = 1.0
 _PARSED_AT_ONCE = 100  # Of the pages that were stored unparsed.
 
