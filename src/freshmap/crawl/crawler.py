@@ -140,7 +140,9 @@ class Crawler:
         self._loop = Loop(db, registry, coordinator, fetcher, pool, settings, controls)
         resources.callback(coordinator.leave, self._loop.dispatcher.hosts)
         self._scheduler = RevisitScheduler(db, controls.policy)
-        self._maintenance = Maintenance(db, registry, pool, self._clock, controls.stop)
+        self._maintenance = Maintenance(
+            db, registry, self._loop.templates, pool, self._clock, controls.stop
+        )
         self._outside = OutsideLinks(db, registry, self._clock)
         followed = seeds.listed if seeds and seeds.follows_redirects else None
         self._redirects = RedirectFollower(db, followed or (), self._outside)

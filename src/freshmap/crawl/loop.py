@@ -20,7 +20,9 @@ from freshmap.crawl.hosts.requests import RequestFactory
 from freshmap.crawl.pipeline.batches import Batches
 from freshmap.crawl.pipeline.pipeline import Pipeline
 from freshmap.crawl.sites.registry import SiteRegistry
+from freshmap.crawl.sites.templates import TemplateLearner
 from freshmap.crawl.sites.traps import EchoDetector
+from freshmap.crawl.store.visits import Visit
 from freshmap.fetch.http import possible_concurrency
 from freshmap.fetch.protocol import Fetcher
 from freshmap.index import frontier, sites
@@ -48,7 +50,7 @@ class Loop:
     ) -> None:
         self._db, self._registry, self._coordinator = db, registry, coordinator
         self._fetcher, self._controls = fetcher, controls
-        self.families = FamilyCutter(registry)
+        self.families, self.templates = FamilyCutter(registry), TemplateLearner(db, registry)
         self._shared = Shared(
             fetcher,
             RequestFactory(registry),
@@ -62,9 +64,7 @@ class Loop:
         self.dispatcher = Dispatcher(db, registry, self._shared, concurrency)
         self.health = HealthMonitor(db, registry, self.dispatcher, controls.clock)
         self._shared.last_good_robots = self.health.last_good_robots
-        self.batches = Batches(
-            db, registry, coordinator, pool, self.health, controls, self.families.learn
-        )
+        self.batches = Batches(db, registry, coordinator, pool, self.health, controls, self._learn)
         self.pipeline = Pipeline(db, registry, self.dispatcher, self.batches, controls.clock)
         self._report_at = time.monotonic() + _TICK
 
@@ -109,6 +109,7 @@ class Loop:
             # Requests leave before a commit, so that servers work on them while it lasts.
             is_due = batches.is_due(time.monotonic(), dispatcher.is_drained)
             is_due |= self.families.awaits_results and bool(batches)
+            is_due |= self.templates.wants_commit(len(batches))
             if wait is not None:
                 self._fetcher.advance(0 if is_due else min(wait, _TICK, batches.patience()))
                 pipeline.process(dispatcher.take_results())
@@ -145,6 +146,12 @@ class Loop:
         if not self.dispatcher.feed(self.batches.fed_hosts) and not self._coordinator.has_company:
             self._lease_hosts()
         self.batches.fed_hosts.clear()
+
+    def _learn(self, stored: list[Visit]) -> None:
+        self.families.learn(stored)
+        # Under --max-pages, the order of the queue decides which pages are fetched at all.
+        if self._shared.budget == math.inf and self.templates.note_stored(stored):
+            self.dispatcher.put_all_back()
 
     def report_progress(self) -> None:
         controls, unstored = self._controls, len(self.batches)

@@ -9,6 +9,7 @@ from freshmap.crawl.changes import signals
 from freshmap.crawl.sites.registry import SiteRegistry
 from freshmap.crawl.sites.seeds import activate_all, merge_nested
 from freshmap.crawl.sites.shared import SharedRegistry
+from freshmap.crawl.sites.templates import TemplateLearner
 from freshmap.crawl.store import bans, graph, links
 from freshmap.crawl.store.catalog import Catalog
 from freshmap.crawl.store.writer import Writer
@@ -16,10 +17,7 @@ from freshmap.index import counters, responses
 from freshmap.index.engine.database import Database
 from freshmap.index.responses import UNPARSED, Stored
 from freshmap.index.status import status
-from freshmap.models import header
-from freshmap.parse.content.layout import LARGEST_SAMPLE, SAMPLE_PAGES, learn_template
 from freshmap.parse.page import Parsed, method_digest, parse_page
-from freshmap.parse.tree import read_document
 from freshmap.processes import Call, Pool
 from freshmap.rank import sites
 from freshmap.records import Reparsed
@@ -34,7 +32,7 @@ def reparse(db: Database, sources: Sources, clock: Callable[[], float]) -> Repar
     with registry.transaction():
         activate_all(registry, sources)
     with Pool(sources.settings().workers) as pool:
-        maintenance = Maintenance(db, registry, pool, clock, Event())
+        maintenance = Maintenance(db, registry, TemplateLearner(db, registry), pool, clock, Event())
         pages = maintenance.parse_again(only_stale=False)
         maintenance.catch_up(relearn=True)
     sites.refresh(db)
@@ -51,12 +49,13 @@ class Maintenance:
         self,
         db: Database,
         registry: SiteRegistry,
+        templates: TemplateLearner,
         pool: Pool,
         clock: Callable[[], float],
         stop: Event,
     ) -> None:
         self._db, self._registry, self._pool = db, registry, pool
-        self._clock, self._stop = clock, stop
+        self._templates, self._clock, self._stop = templates, clock, stop
         # By which each site's pages are known to be parsed.
         self._methods: dict[int, list[int]] = {}
 
@@ -70,11 +69,7 @@ class Maintenance:
             registry.active if relearn else registry.active.intersection(graph.dirty_sites(db))
         )
         for site in map(registry.sites.__getitem__, changed):
-            sample = responses.sample_unmarked(db, site.id, SAMPLE_PAGES, LARGEST_SAMPLE)
-            pages = [
-                (x.url, read_document(x.body, header(x.headers, "content-type"))) for x in sample
-            ]
-            registry.note_template(site, learn_template(pages))
+            self._templates.learn(site)
             if db.is_shared:  # Another worker may have parsed by what it knew before.
                 self._methods.pop(site.id, None)
         with registry.transaction():  # Other workers are to parse by the new templates too.

@@ -1,19 +1,16 @@
 """Stored responses: headers and compressed bodies."""
 
-import heapq
 import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
-from zlib import crc32
 
 import zstandard
 from zstandard import ZstdCompressionDict, ZstdCompressor, ZstdDecompressor
 
 from freshmap.index.engine.database import Database, corrupt, id_list
 from freshmap.models import Headers
-from freshmap.urls import path_and_query
 
 _TRAINED_AFTER = 1200  # Pages of a site. A smaller one is not worth the training.
 _SAMPLES, _SAMPLE_BYTES, _DICTIONARY_BYTES = 250, 16_384, 65_536
@@ -168,14 +165,3 @@ def pages(db: Database, site: int, unless_parsed_with: Collection[int]) -> Itera
     ):
         yield from load(db, [url_id for (url_id,) in rows])
         last = rows[-1][0]
-
-
-def sample_unmarked(db: Database, site: int, count: int, largest: int) -> list[Stored]:
-    """Pick pages that do not mark their content. The same URLs always give the same sample."""
-    rows = db.stream(
-        "SELECT min(u.url) FROM url u CROSS JOIN page p ON p.url = u.id WHERE u.site = ?"
-        " AND u.state = 'ok' AND NOT p.is_marked AND p.size <= ? GROUP BY p.digest",
-        (site, largest),
-    )
-    picked = heapq.nsmallest(count, rows, lambda row: crc32(path_and_query(row[0]).encode()))
-    return [stored for (url,) in picked if (stored := load_by_url(db, url))]
