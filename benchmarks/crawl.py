@@ -1,20 +1,29 @@
 """Compare the cost of a freshmap crawl with that of its peers, start-up included."""
 
 import json
+import shutil
 import sys
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+import stored_site
 from measure import Cost, least_cost, measure, print_table
-from sites import PEERS_FOLDER, Site, add_arguments, require_served
+from sites import DEFAULT_SITES, PEERS_FOLDER, Site, add_peer_python, parse_site, require_served
 
 FIRST_CRAWL = "freshmap"
-RECRAWL = "unchanged recrawl"
+FIRST_INDEX = "freshmap.db"
+ROWS = {  # All but the first begin with a copy of the first crawl's index.
+    "alone": "--workers 1",
+    "unchanged": "recrawl: unchanged",
+    "template": "recrawl: new template",
+    "text": "recrawl: new text",
+}
 PEERS = {  # The script, and the file that it writes.
     "floor": ("floor.py", "floor.db"),
     "scrapy": ("scrapy_spider.py", "scrapy.db"),
@@ -29,6 +38,7 @@ class Tool(NamedTuple):
     name: str
     command: Sequence[str | Path]  # Prints a JSON object, with the number of 2xx URLs in `ok`.
     output: str
+    row: str = ""
 
 
 class Run(NamedTuple):
@@ -37,14 +47,13 @@ class Run(NamedTuple):
     stored_bytes: int
 
 
-def tools_for(url: str, peers: Sequence[str], peer_python: Path) -> Iterator[Tool]:
+def tools_for(url: str, rows: Sequence[str], peers: Sequence[str], python: Path) -> Iterator[Tool]:
     if find_spec("freshmap"):
-        index = "freshmap.db"
-        crawl = [sys.executable, "-m", "freshmap", "crawl", url, "--index", index]
-        yield Tool(FIRST_CRAWL, [*crawl, "--format", "json"], index)
-        yield Tool(RECRAWL, [*crawl, "--format", "json"], index)
-        alone = [*crawl[:-1], "alone.db", "--format", "json", "--workers", "1"]
-        yield Tool("--workers 1", alone, "alone.db")
+        crawl = [sys.executable, "-m", "freshmap", "crawl", url, "--format", "json", "--index"]
+        yield Tool(FIRST_CRAWL, [*crawl, FIRST_INDEX], FIRST_INDEX)
+        for row in rows:
+            flags = ["--workers", "1"] if row == "alone" else []
+            yield Tool(ROWS[row], [*crawl, f"{row}.db", *flags], f"{row}.db", row)
     else:
         print("freshmap is not installed here: measuring the peers alone.", file=sys.stderr)
     if WGET2 in peers:
@@ -53,13 +62,16 @@ def tools_for(url: str, peers: Sequence[str], peer_python: Path) -> Iterator[Too
     for name in filter(PEERS.__contains__, peers):
         script, output = PEERS[name]
         # The floor must run on the very libraries that freshmap runs on.
-        python = sys.executable if name == "floor" else peer_python
-        yield Tool(name, [python, PEERS_FOLDER / script, url, output], output)
+        program = sys.executable if name == "floor" else python
+        yield Tool(name, [program, PEERS_FOLDER / script, url, output], output)
 
 
-def run_tool(tool: Tool, folder: Path) -> Run:
+def run_tool(url: str, tool: Tool, folder: Path) -> Run:
     is_mirror = tool.name == WGET2
-    cost, summary = measure(tool.command, folder, *[WGET2_MET_A_404] * is_mirror)
+    if tool.name.startswith("recrawl"):
+        shutil.copy(folder / FIRST_INDEX, folder / tool.output)
+    with stored_site.edited(url, tool.row) if tool.row in stored_site.EDITS else nullcontext():
+        cost, summary = measure(tool.command, folder, *[WGET2_MET_A_404] * is_mirror)
     files = [file for file in folder.glob(f"{tool.output}*") if file.is_file()]
     pages = len(files) if is_mirror else json.loads(summary)["ok"]
     if not pages:
@@ -67,13 +79,13 @@ def run_tool(tool: Tool, folder: Path) -> Run:
     return Run(cost, pages, sum(file.stat().st_size for file in files))
 
 
-def run_rounds(tools: Sequence[Tool], repeat: int) -> dict[str, Run]:
+def run_rounds(url: str, tools: Sequence[Tool], repeat: int) -> dict[str, Run]:
     """Run the tools in turn, so that a busy spell on the machine falls on all of them."""
     rounds: dict[str, list[Run]] = defaultdict(list)
     for _ in range(repeat):
         with TemporaryDirectory() as folder:
             for tool in tools:
-                rounds[tool.name].append(run_tool(tool, Path(folder)))
+                rounds[tool.name].append(run_tool(url, tool, Path(folder)))
     return {
         name: runs[-1]._replace(cost=least_cost([run.cost for run in runs]))
         for name, runs in rounds.items()
@@ -84,7 +96,7 @@ def cpu_ratio(name: str, runs: dict[str, Run]) -> str:
     if name == FIRST_CRAWL or FIRST_CRAWL not in runs:
         return ""
     first, this = runs[FIRST_CRAWL].cost.cpu_seconds, runs[name].cost.cpu_seconds
-    if name == RECRAWL:
+    if name.startswith("recrawl"):
         return f"recrawl / first = {this / first:.2f}"
     return f"freshmap / {name} = {first / this:.2f}"
 
@@ -110,19 +122,56 @@ def report(site: Site, runs: dict[str, Run]) -> None:
     )
 
 
-def parse_peers(argument: str) -> list[str]:
-    peers = argument.split(",")
-    if not set(peers) <= {*PEERS, WGET2}:
-        raise ArgumentTypeError(f"choose from {', '.join(PEERS)}, {WGET2}")
-    return list(dict.fromkeys(peers))
+def some_of(*known: str) -> Callable[[str], list[str]]:
+    def parse(argument: str) -> list[str]:
+        names = [] if argument == "none" else argument.split(",")
+        if not set(names) <= set(known):
+            raise ArgumentTypeError(f"choose from {', '.join(known)}, or none")
+        return list(dict.fromkeys(names))
+
+    return parse
+
+
+def parse_source(argument: str) -> Site | str:
+    if argument == stored_site.MENU or Path(argument).exists():
+        return argument
+    return parse_site(argument)
+
+
+def compare_on(source: Site | str, args: Namespace) -> None:
+    with ExitStack() as servers:
+        if isinstance(source, Site):  # Another program serves it, so it cannot be edited.
+            site, rows = source, [row for row in args.rows if row not in stored_site.EDITS]
+        else:
+            url = servers.enter_context(stored_site.served(source))
+            site, rows = Site(source, url), args.rows
+        tools = list(tools_for(site.url, rows, args.peers, args.peer_python))
+        report(site, run_rounds(site.url, tools, args.repeat))
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    add_arguments(parser)
+    parser.add_argument(
+        "sites",
+        nargs="*",
+        type=parse_source,
+        default=DEFAULT_SITES,
+        metavar="NAME=URL|SOURCE",
+        help="a site on loopback, or a folder, an archive, a file of pages or `menu`, which is"
+        " served for the run (see stored_site.py; default: the three manuals)",
+    )
+    add_peer_python(parser)
+    parser.add_argument(
+        "--rows",
+        type=some_of(*ROWS),
+        default=list(ROWS),
+        metavar="NAME,...",
+        help="what to measure beside a first crawl: alone (with one worker), and recrawls that are"
+        " unchanged, or find a new template or new text on every page of a SOURCE (default: all)",
+    )
     parser.add_argument(
         "--peers",
-        type=parse_peers,
+        type=some_of(*PEERS, WGET2),
         default="floor,scrapy",
         metavar="NAME,...",
         help="any of floor, scrapy, wget2, crawlee, and advertools, which takes minutes"
@@ -134,10 +183,9 @@ def main() -> None:
     args = parser.parse_args()
     if args.repeat < 1:
         parser.error("--repeat must be at least 1")
-    require_served(args.sites)
-    for site in args.sites:
-        tools = list(tools_for(site.url, args.peers, args.peer_python))
-        report(site, run_rounds(tools, args.repeat))
+    require_served(site for site in args.sites if isinstance(site, Site))
+    for source in args.sites:
+        compare_on(source, args)
 
 
 if __name__ == "__main__":

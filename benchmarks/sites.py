@@ -35,6 +35,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="NAME=URL",
         help=f"sites served on loopback (default: {defaults})",
     )
+    add_peer_python(parser)
+
+
+def add_peer_python(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--peer-python",
         type=find_python,
