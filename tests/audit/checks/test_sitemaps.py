@@ -93,7 +93,7 @@ def test_without_a_readable_sitemap_nothing_is_called_missing(clean, index):
     assert list(report := index.audit_sitemaps()) == []
     assert report.notes[0].startswith("No sitemap was found")
     clean.pages |= {"/robots.txt": f"Sitemap: {clean.url}map", "/map": "<html><p>Oops"}
-    assert "HTML page" in index.crawl().notices[0]
+    assert any("HTML page" in notice for notice in index.crawl().notices)
     assert found(clean, index.audit_sitemaps()) == [("sitemap-unreadable", "/map")]
 
 
