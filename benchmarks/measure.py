@@ -24,6 +24,7 @@ class Cost:
     cpu_seconds: float  # User and system time, with that of the children it waited for.
     wall_seconds: float
     peak_bytes: float  # Resident memory of the largest process, not the sum over them.
+    written_bytes: float  # That it sent to a disk. A RAM disk counts for none.
 
 
 def measure(command: Sequence[str | Path], folder: Path, *good_codes: int) -> tuple[Cost, str]:
@@ -48,7 +49,8 @@ def measure(command: Sequence[str | Path], folder: Path, *good_codes: int) -> tu
             typed = shlex.join(map(str, command))
             sys.exit(f"{stderr.read()}{typed} failed with exit code {child.returncode}")
         cpu_seconds = usage.ru_utime + usage.ru_stime
-        return Cost(cpu_seconds, wall_seconds, usage.ru_maxrss * MAXRSS_BYTES), stdout.read()
+        peak, written = usage.ru_maxrss * MAXRSS_BYTES, usage.ru_oublock * 512
+        return Cost(cpu_seconds, wall_seconds, peak, written), stdout.read()
 
 
 def least_cost(costs: Sequence[Cost]) -> Cost:
@@ -57,6 +59,7 @@ def least_cost(costs: Sequence[Cost]) -> Cost:
         min(cost.cpu_seconds for cost in costs),
         min(cost.wall_seconds for cost in costs),
         max(cost.peak_bytes for cost in costs),
+        max(cost.written_bytes for cost in costs),
     )
 
 

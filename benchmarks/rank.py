@@ -44,14 +44,13 @@ def write_index(path: Path, pages: int) -> None:
             (pages, site, Role.PAGE),
         )
         db.execute("INSERT INTO page (url, status, digest) SELECT id, 200, id FROM url")
-        link_index = db.value("SELECT sql FROM sqlite_master WHERE name = 'link_edge'")
-        db.execute("DROP INDEX link_edge")
+        db.execute("INSERT INTO page_block SELECT id, id, 0, 0 FROM url")
         for part in np.array_split(np.arange(len(sources)), 100):
             nth, one = part % LINKS_PER_PAGE, np.ones_like(part)
             place = (nth + 1) * LINKS_OF_AN_ELEMENT
             rows = [sources[part] + 1, place, targets[part] + 1, one, one, nth % 2, one * Role.VOTE]
-            db.insert_flat("link", len(rows), np.column_stack(rows).ravel().tolist())
-        db.execute(link_index)
+            db.insert_flat("block_link", len(rows), np.column_stack(rows).ravel().tolist())
+        db.build_inlinks()
 
 
 def solve(peer: str, pages: int) -> None:

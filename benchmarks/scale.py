@@ -13,6 +13,7 @@ FRESHMAP = [sys.executable, "-m", "freshmap"]
 TRIES = 3
 HEADER = [
     *("Pages", "Links", "CPU ms a page", "To the first", "Peak MB", "Index MB"),
+    *("Written, times that", "kB a page"),
     *("status s", "show s", "show a hub s"),
 ]
 
@@ -27,9 +28,12 @@ def crawl(site: GeneratedSite, folder: Path) -> tuple[float, list[str]]:
         sys.exit(f"The crawl missed part of the site: {output}")
     # The last page is among the deepest, and every page links to page 1.
     reads = ["status"], ["show", f"{start}{site.pages - 1}"], ["show", f"{start}1"]
+    size = (folder / "freshmap.db").stat().st_size
     return cost.cpu_seconds / site.pages, [
         f"{cost.peak_bytes / 1e6:.0f}",
-        f"{(folder / 'freshmap.db').stat().st_size / 1e6:,.0f}",
+        f"{size / 1e6:,.0f}",
+        f"{cost.written_bytes / size:.1f}",
+        f"{cost.written_bytes / site.pages / 1000:.1f}",
         *(f"{wall_seconds(arguments, folder):.2f}" for arguments in reads),
     ]
 
@@ -45,7 +49,7 @@ def sizes(argument: str) -> list[int]:
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=sizes, default=[100_000, 1_000_000], metavar="N,N")
+    parser.add_argument("--pages", type=sizes, default=[40_000, 400_000, 1_000_000], metavar="N,N")
     parser.add_argument("--links", type=int, default=GeneratedSite.links, help="of each page")
     parser.add_argument("--weight", type=int, default=GeneratedSite.weight, help="bytes a page")
     args = parser.parse_args()

@@ -45,7 +45,7 @@ import os, signal, sys, freshmap
 from freshmap.index.schema import MIGRATIONS
 
 MIGRATIONS[max(MIGRATIONS)] += [
-    "DELETE FROM link",
+    "DELETE FROM block_link",
     lambda db: db.execute("UPDATE url SET error = ?", [os.urandom(300_000).hex()]),
     lambda db: os.kill(os.getpid(), signal.SIGKILL),
 ]

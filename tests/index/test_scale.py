@@ -97,7 +97,9 @@ def add_sites(db, numbers):
                 (first + 2, f"{start}new", site, "ok", None),
             ],
         )
-        db.execute("INSERT INTO link VALUES (?, 1, ?, 1, 1, TRUE, 4)", (first, first + 1))
+        db.execute("INSERT INTO block_link VALUES (?, 1, ?, 1, 1, TRUE, 4)", (first, first + 1))
+        db.execute("INSERT INTO page_block VALUES (?1, ?1, 0, 0)", [first])
+        db.index_blocks([first])
         db.execute_many(
             "INSERT INTO page (url, status, digest) VALUES (?, 200, 1)", [[first], [first + 2]]
         )

@@ -126,5 +126,5 @@ class Maintenance:
                 graph.prune(db, registry.all_starts(), self._clock())
             bans.mark_applied(db)
             signals.publish(db, dict.fromkeys(bans.expire(db, self._clock()), self._clock()))
-            links.sweep_labels(db)
+            links.sweep(db)
             counters.advance(db, counters.SWEEPS)

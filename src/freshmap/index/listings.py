@@ -30,7 +30,7 @@ def site_of(db: Database, url: str | None) -> int | None:
 Record = TypeVar("Record")
 _URL_COLUMNS = url_columns(":now")
 _SOURCES_OF_TARGET = (
-    "SELECT source FROM link WHERE edge > 0 AND target = (SELECT id FROM url WHERE url = :target)"
+    "SELECT source FROM inlink WHERE target = (SELECT id FROM url WHERE url = :target)"
 )
 _READERS: dict[object, Callable[[Any], object]] = {
     datetime: datetime.fromisoformat,

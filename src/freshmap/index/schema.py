@@ -5,15 +5,23 @@ Times are Unix seconds. A link's state is derived from its target, and never sto
 To change the format, edit `TABLES` and list the same change under the next number in `MIGRATIONS`.
 Columns keep the names that they were released with, and a new one goes last in its table. Every
 upgrade rebuilds the views, so a change to them alone needs a number with no steps. Never edit
- a migration that has been released.
+a migration that has been released.
 """
 
 from collections.abc import Callable
 from typing import Any
 
-from freshmap.index.views import PUBLIC_VIEWS
-
 APPLICATION_ID = 0x46524D50  # "FRMP"
+
+
+def _format_8_on_postgresql(db: Any) -> None:
+    if db.is_shared:
+        db.execute("ALTER INDEX link_pkey RENAME TO block_link_pkey")
+        for table in ("url", "label"):  # Their ids were given without asking the sequences.
+            db.execute(
+                f"SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table}"
+            )
+
 
 # Each step is one SQL statement, or a function of the database. A function must not call the rest
 # of this package, whose SQL is for today's format.
@@ -85,6 +93,18 @@ MIGRATIONS: dict[int, list[str | Callable[[Any], None]]] = {
         "CREATE TABLE recipient (address TEXT NOT NULL, site INTEGER NOT NULL,"
         " since INTEGER NOT NULL, told INTEGER NOT NULL, PRIMARY KEY (address, site))"
         " WITHOUT ROWID",
+    ],
+    8: [
+        "DROP INDEX link_edge",
+        "ALTER TABLE link RENAME TO block_link",
+        "ALTER TABLE block_link RENAME COLUMN source TO block",
+        "CREATE TABLE shared_block (id INTEGER PRIMARY KEY)",
+        "CREATE TABLE page_block (source INTEGER NOT NULL, block INTEGER NOT NULL,"
+        " place INTEGER NOT NULL, line INTEGER NOT NULL, PRIMARY KEY (source, block, place))"
+        " WITHOUT ROWID",
+        "INSERT INTO page_block SELECT DISTINCT block, block, 0, 0 FROM block_link",
+        "CREATE INDEX page_block_use ON page_block (block, source)",
+        _format_8_on_postgresql,
     ],
 }
 OLDEST_FORMAT, FORMAT_VERSION = 3, max(MIGRATIONS)
@@ -209,17 +229,29 @@ CREATE TABLE label (
     text TEXT NOT NULL
 );
 
-CREATE TABLE link (
-    source INTEGER NOT NULL,
+-- See crawl.store.links for this table and the next two. They are read through the views `link`
+-- and `inlink`, which index.views describes.
+CREATE TABLE block_link (
+    block INTEGER NOT NULL,
     place INTEGER NOT NULL,             -- See models.Links.
     target INTEGER,                     -- Null where the address is invalid.
     label INTEGER NOT NULL,
     line INTEGER NOT NULL,              -- 0 if unknown.
     in_content BOOLEAN NOT NULL,
-    edge INTEGER NOT NULL,              -- Its role; 0 if the page has another such link.
-    PRIMARY KEY (source, place)
+    edge INTEGER NOT NULL,              -- Its role; 0 if the block has an earlier such link.
+    PRIMARY KEY (block, place)
 ) WITHOUT ROWID;
-CREATE INDEX link_edge ON link (target, edge, in_content) WHERE edge > 0;
+
+CREATE TABLE shared_block (id INTEGER PRIMARY KEY);
+
+CREATE TABLE page_block (
+    source INTEGER NOT NULL,
+    block INTEGER NOT NULL,
+    place INTEGER NOT NULL,             -- These two are added to those of the block's links.
+    line INTEGER NOT NULL,
+    PRIMARY KEY (source, block, place)
+) WITHOUT ROWID;
+CREATE INDEX page_block_use ON page_block (block, source);
 
 -- A visit that awaits change detection, with the response that it replaced, if it did.
 CREATE TABLE observation (url INTEGER PRIMARY KEY, at REAL NOT NULL, headers TEXT, body BLOB);
@@ -443,6 +475,3 @@ CREATE TABLE exported (                 -- See index.ledger.
 
 CREATE TABLE counter (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
 """
-
-VIEWS = [f"CREATE VIEW {name} AS {sql}" for name, sql in PUBLIC_VIEWS.items()]
-SCHEMA = TABLES + "".join(f"{view};" for view in VIEWS)

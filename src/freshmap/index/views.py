@@ -1,4 +1,11 @@
-"""The public relations `urls` and `links`, and the pieces of SQL that other queries share."""
+"""The public relations `urls` and `links`, and the pieces of SQL that other queries share.
+
+They stand on two private views, which each engine makes in its own way:
+
+- `link (source, place, target, label, line, in_content, edge)` has every link, to read by source.
+- `inlink (target, source, edge, in_content)` has a page's distinct links, some perhaps twice, to
+  read by target, which is 0 for an invalid address.
+"""
 
 from dataclasses import fields
 
@@ -6,6 +13,10 @@ from freshmap.index.verdict import INDEXABLE, WHY_NOT
 from freshmap.models import LINKS_OF_AN_ELEMENT, MAX_REDIRECTS
 from freshmap.records import Url
 
+BLOCK_LINK_COLUMNS = (
+    "b.source, b.place + l.place AS place, l.target, l.label, b.line + l.line AS line,"
+    " l.in_content, l.edge"
+)
 HALF_FRESH_SECONDS = 7 * 86400
 DUE_AT = "max(plan.due_at - site.lead, plan.earliest)"
 _SQL_NOW = "strftime('%s', 'now')"
@@ -21,10 +32,10 @@ INLINKS = """CASE WHEN EXISTS (SELECT 1 FROM url WHERE redirect_to = u.id) THEN 
     WITH RECURSIVE hop (id) AS (
         SELECT u.id UNION SELECT url.id FROM hop CROSS JOIN url WHERE url.redirect_to = hop.id
     )
-    SELECT count(DISTINCT source) FROM hop CROSS JOIN link
-    WHERE target BETWEEN hop.id AND hop.id AND edge > 0 AND source != u.id
+    SELECT count(DISTINCT source) FROM hop CROSS JOIN inlink
+    WHERE target BETWEEN hop.id AND hop.id AND source != u.id
 ) ELSE (
-    SELECT count(DISTINCT source) FROM link WHERE target = u.id AND edge > 0 AND source != u.id
+    SELECT count(DISTINCT source) FROM inlink WHERE target = u.id AND source != u.id
 ) END"""
 
 

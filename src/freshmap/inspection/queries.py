@@ -16,11 +16,11 @@ _SAME_PAGE = """
     )
 """
 _SAME = "(SELECT id FROM same)"
-_INLINKS = f"link l CROSS JOIN url s ON s.id = l.source WHERE l.target IN {_SAME}"
+_INLINKS = f"inlink l CROSS JOIN url s ON s.id = l.source WHERE l.target IN {_SAME}"
 # A page in the menu has inlinks from everywhere, so look for the first click from the starts.
 _FROM_STARTS = f"""
     url s INDEXED BY url_start CROSS JOIN link l ON l.source = s.id
-    WHERE s.depth = 0 AND +l.target IN {_SAME}
+    WHERE s.depth = 0 AND l.target IN {_SAME}
 """
 
 
@@ -34,7 +34,7 @@ def path_from_start(db: Database, page: int) -> tuple[str, ...]:
         steps = db.rows(
             f"""
             {_SAME_PAGE} SELECT s.id, s.url, s.depth FROM {links}
-                AND l.edge > 0 AND s.reached AND s.depth < :depth
+                AND s.reached AND s.depth < :depth
                 AND l.edge >= (SELECT role FROM url WHERE id = :page)
             ORDER BY s.depth DESC, (s.site IS (SELECT site FROM url WHERE id = :page)) DESC,
                 l.edge DESC, s.url
@@ -55,8 +55,8 @@ def top_inlinks(db: Database, page: int) -> tuple[Inlink, ...]:
         f"""
         {_SAME_PAGE}, best AS (
             SELECT s.id, s.url, voter.rank FROM (
-                SELECT DISTINCT l.source, r.rank FROM link l LEFT JOIN rank r ON r.url = l.source
-                WHERE l.target IN {_SAME} AND l.edge > 0 AND coalesce(r.rank, 0) >= :least
+                SELECT DISTINCT l.source, r.rank FROM inlink l LEFT JOIN rank r ON r.url = l.source
+                WHERE l.target IN {_SAME} AND coalesce(r.rank, 0) >= :least
             ) AS voter CROSS JOIN url s ON s.id = voter.source
             WHERE s.id NOT IN {_SAME} AND s.duplicate_of IS NULL
             ORDER BY voter.rank DESC NULLS LAST, s.url LIMIT {TOP_INLINKS}
@@ -64,7 +64,7 @@ def top_inlinks(db: Database, page: int) -> tuple[Inlink, ...]:
         SELECT best.url, label.text, l.in_content, best.rank
         FROM best JOIN link l ON l.source = best.id AND l.place = (
             SELECT place FROM link JOIN label ON label.id = link.label
-            WHERE source = best.id AND +target IN {_SAME}
+            WHERE source = best.id AND target IN {_SAME}
             ORDER BY kind != 'a', text = '', in_content DESC, edge < {Role.VOTE}, place LIMIT 1
         )
         JOIN label ON label.id = l.label
@@ -83,8 +83,7 @@ def _least_top_rank(db: Database, page: int) -> float:
     least = db.value(
         f"""
         {_SAME_PAGE} SELECT rank FROM rank WHERE url IN (
-            SELECT s.id FROM {_INLINKS} AND l.edge > 0 AND s.id NOT IN {_SAME}
-                AND s.duplicate_of IS NULL
+            SELECT s.id FROM {_INLINKS} AND s.id NOT IN {_SAME} AND s.duplicate_of IS NULL
             LIMIT {_SAMPLED_INLINKS}
         )
         ORDER BY rank DESC LIMIT 1 OFFSET {TOP_INLINKS - 1}

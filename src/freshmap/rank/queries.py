@@ -47,7 +47,7 @@ def votes(db: Database, site: int, *, content: bool) -> Iterator[tuple[int, str]
     rows = db.stream(
         f"""
         {_ALIASES} SELECT id, (
-            SELECT group_concat(source) FROM link WHERE target = u.id AND edge > 0 AND {_COUNTED}
+            SELECT group_concat(source) FROM inlink WHERE target = u.id AND {_COUNTED}
         )
         FROM (SELECT id FROM url WHERE site = :site UNION SELECT id FROM alias) AS u
         """,

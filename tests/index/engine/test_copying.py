@@ -49,7 +49,9 @@ def opened(location, access="read"):
 def contents(location):
     with opened(location) as db:
         return {
-            table.name: db.rows(f"SELECT {table.columns} FROM {table.name} ORDER BY 1, 2")
+            table.name: db.rows(
+                f"SELECT {table.columns} FROM {table.name} ORDER BY {table.columns}"
+            )
             for table in copying.tables()
         }
 
@@ -104,7 +106,7 @@ def test_an_interrupted_copy_leaves_nothing(site, location, destination, cli, mo
     def interrupt(table, rows, longest):
         for row in rows:
             yield row
-            if table.name == "link":
+            if table.name == "block_link":
                 raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:

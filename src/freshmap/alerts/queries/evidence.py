@@ -29,7 +29,7 @@ _BROKEN = f"""
     )
 """
 _INLINKS = """
-    alias CROSS JOIN link l ON l.target = alias.id AND l.edge > 0
+    alias CROSS JOIN inlink l ON l.target = alias.id
     CROSS JOIN url s ON s.id = l.source AND s.site = :site AND s.duplicate_of IS NULL
     LEFT JOIN rank r ON r.url = s.id
 """

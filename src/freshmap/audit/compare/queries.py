@@ -70,8 +70,8 @@ def inlinks(db: Database, site: int) -> Iterator[tuple[str, str]]:
     """Pair a site's URLs with the ids that link to each, joined by commas. Stubs do not count."""
     sql = f"""
         SELECT u.url, (
-            SELECT group_concat(source) FROM link l
-            WHERE l.target = u.id AND l.edge > 0 AND l.edge >= {Role.PAGE} AND l.source != u.id
+            SELECT group_concat(source) FROM inlink l
+            WHERE l.target = u.id AND l.edge >= {Role.PAGE} AND l.source != u.id
                 AND l.source NOT IN (SELECT url FROM page WHERE forwards_to IS NOT NULL)
         )
         FROM url u WHERE u.site = ? AND u.role >= {Role.PAGE}

@@ -91,7 +91,7 @@ def is_unlisted(db: Database, page: int) -> bool:
             SELECT 1 FROM url u WHERE u.id = :page
                 AND NOT EXISTS (SELECT 1 FROM listing WHERE url = :page)
                 AND (u.reached OR EXISTS (
-                    SELECT 1 FROM link WHERE target = :page AND edge > 0 AND source != :page
+                    SELECT 1 FROM inlink WHERE target = :page AND source != :page
                 ))
                 AND NOT EXISTS (
                     SELECT 1 FROM url twin JOIN listing ON listing.url = twin.id

@@ -77,8 +77,7 @@ def insecure(db: Database) -> dict[int, str]:
     """Return the http:// URLs that some page loads or frames, by id."""
     sql = f"""
         SELECT id, url FROM url u WHERE url LIKE 'http://%' AND EXISTS (
-            SELECT 1 FROM link
-            WHERE target = u.id AND edge > 0 AND edge IN ({Role.ASSET}, {Role.PAGE})
+            SELECT 1 FROM inlink WHERE target = u.id AND edge IN ({Role.ASSET}, {Role.PAGE})
         )
     """
     return dict(db.rows(sql))
@@ -109,7 +108,7 @@ def html_assets(db: Database) -> set[int]:
             CASE WHEN u.redirect_to IS NOT NULL THEN {landing("u.id")} END, u.id
         )
         WHERE p.content_type LIKE 'text/html%' AND EXISTS (
-            SELECT 1 FROM link WHERE target = u.id AND edge > 0 AND edge = {Role.ASSET}
+            SELECT 1 FROM inlink WHERE target = u.id AND edge = {Role.ASSET}
         )
     """
     return {url for (url,) in db.rows(sql)}
@@ -117,14 +116,14 @@ def html_assets(db: Database) -> set[int]:
 
 def links_to(db: Database, site: int, targets: Collection[int]) -> Iterator[Link]:
     """Yield every link to `targets`. Only a page's first is indexed, so find the pages first."""
-    sql = "SELECT source FROM link WHERE target = ? AND edge > 0"
+    sql = "SELECT source FROM inlink WHERE target = ?"
     sources = {source for target in targets for (source,) in db.rows(sql, (target,))}
     which = f"l.target IN {id_list(targets)}" if len(targets) <= _FEW_TARGETS else "TRUE"
     return (link for link in _links_of(db, site, sources, which) if link.target in targets)
 
 
 def invalid_links(db: Database, site: int) -> Iterator[Link]:
-    rows = db.rows("SELECT DISTINCT source FROM link WHERE target IS NULL AND edge > 0")
+    rows = db.rows("SELECT DISTINCT source FROM inlink WHERE target = 0")
     return _links_of(db, site, {source for (source,) in rows}, "l.target IS NULL")
 
 
@@ -174,8 +173,8 @@ def unchecked(db: Database, site: int) -> tuple[int, int]:
         f"""
         SELECT count(*) FILTER (WHERE site = ? AND reason LIKE 'an asset%'),
             count(*) FILTER (WHERE reason = 'out of scope' AND role > {Role.MENTION} AND EXISTS (
-                SELECT 1 FROM link l JOIN url s ON s.id = l.source
-                WHERE l.target = u.id AND l.edge > 0 AND s.site = ?
+                SELECT 1 FROM inlink l CROSS JOIN url s ON s.id = l.source
+                WHERE l.target = u.id AND s.site = ?
             ))
         FROM url u WHERE state = 'skipped'
         """,

@@ -88,7 +88,7 @@ def barred(db: Database, site: int) -> Iterator[Barred]:
         SELECT u.id, u.url, u.barred_by, u.depth = 0 AND u.reached,
             p.digest IS NOT NULL AND u.duplicate_of IS NULL
                 AND EXISTS (
-                    SELECT 1 FROM link WHERE target = u.id AND edge > 0 AND edge = {Role.VOTE}
+                    SELECT 1 FROM inlink WHERE target = u.id AND edge = {Role.VOTE}
                 )
                 AND NOT (p.agent_noindex OR p.is_alternate OR p.is_not_found)
         FROM url u LEFT JOIN page p ON p.url = u.id
@@ -120,11 +120,12 @@ def is_only_embedded(db: Database, page: int) -> bool:
     """Tell whether frames or images load a page, while no link that passes rank leads to it."""
     sql = f"""
         SELECT 1 WHERE NOT EXISTS (
-            SELECT 1 FROM link
-            WHERE target = :page AND edge > 0 AND edge = {Role.VOTE} AND source != :page
+            SELECT 1 FROM inlink WHERE target = :page AND edge = {Role.VOTE} AND source != :page
         ) AND EXISTS (
-            SELECT 1 FROM link l JOIN label ON label.id = l.label
-            WHERE l.target = :page AND l.edge > 0 AND label.kind IN ('frame', 'iframe', 'img')
+            SELECT 1 FROM inlink CROSS JOIN link l ON l.source = inlink.source
+            JOIN label ON label.id = l.label
+            WHERE inlink.target = :page AND l.target = :page
+                AND label.kind IN ('frame', 'iframe', 'img')
         )
     """
     return bool(db.value(sql, {"page": page}))
@@ -134,10 +135,10 @@ def is_only_linked_unseen(db: Database, page: int) -> bool:
     """Tell whether every link to a page is nofollow and on a noindex page, as in a wiki's logs."""
     sql = f"""
         SELECT 1 WHERE NOT EXISTS (
-            SELECT 1 FROM link l LEFT JOIN page p ON p.url = l.source
-            WHERE l.target = :page AND l.edge > 0 AND l.source != :page
+            SELECT 1 FROM inlink l LEFT JOIN page p ON p.url = l.source
+            WHERE l.target = :page AND l.source != :page
                 AND (l.edge = {Role.VOTE} OR NOT coalesce(p.agent_noindex, FALSE))
-        ) AND EXISTS (SELECT 1 FROM link WHERE target = :page AND edge > 0 AND source != :page)
+        ) AND EXISTS (SELECT 1 FROM inlink WHERE target = :page AND source != :page)
     """
     return bool(db.value(sql, {"page": page}))
 

@@ -14,6 +14,7 @@ from freshmap.crawl.changes.observations import Observation
 from freshmap.crawl.changes.revisits import Result, RevisitScheduler
 from freshmap.crawl.sites.registry import SiteRegistry
 from freshmap.crawl.sites.scope import Site
+from freshmap.crawl.store.catalog import last_url_id
 from freshmap.fetch.auth.secrets import masked_url
 from freshmap.freshness.schedule import Classification, VisitOutcome
 from freshmap.index import feed, incidents
@@ -26,7 +27,7 @@ from freshmap.records import ChangeKind, State
 
 log = logging.getLogger(__name__)
 
-_BATCH, _OF_A_SITE, _LARGEST_BATCH = 2000, 40, 50_000  # Each site in a batch has a fixed cost.
+_BATCH, _OF_A_SITE, _LARGEST_BATCH = 2000, 40, 30_000
 _LASTING_REDIRECT = 86400  # After so many seconds, a temporary redirect counts as a move.
 _BATCH_BYTES = 5_000_000  # Of pages to compare, which are all held in memory.
 
@@ -37,8 +38,7 @@ def detect_changes(
     while True:
         with registry.transaction():  # No other worker may come between reading and publishing.
             by_site: dict[int | None, list[Observation]] = defaultdict(list)
-            most = min(_BATCH + _OF_A_SITE * len(registry.sites), _LARGEST_BATCH)
-            for seen in _within_memory(observations.pending(db, most)):
+            for seen in _within_memory(observations.pending(db, _batch_size(db, registry))):
                 by_site[seen.site].append(seen)
             for site_id, group in by_site.items():
                 if site_id in registry.sites and site_id is not None:
@@ -47,6 +47,12 @@ def detect_changes(
                     observations.clear(db, [seen.id for seen in group])
         if not by_site:
             return
+
+
+def _batch_size(db: Database, registry: SiteRegistry) -> int:
+    """Each site in a batch has a fixed cost, and each commit rewrites the indexes of due times."""
+    wanted = max(_BATCH + _OF_A_SITE * len(registry.sites), last_url_id(db) // 20)
+    return min(wanted, _LARGEST_BATCH)
 
 
 def _within_memory(pending: list[Observation]) -> Iterator[Observation]:

@@ -103,7 +103,7 @@ def _read_evidence(db: Database, site: int) -> _Findings:
     finders: dict[int, int] = {}  # Of each real page.
     # Ids rise as URLs are found, so the lowest that links to a page is about the one that found it.
     sql = f"""
-        SELECT u.id, (SELECT min(source) FROM link WHERE target = u.id AND edge > 0),
+        SELECT u.id, (SELECT min(source) FROM inlink WHERE target = u.id),
             u.url, u.status, (SELECT url FROM url WHERE id = u.redirect_to),
             {", ".join(f"p.{name}" for name in Member._fields[3:])}
         FROM url u LEFT JOIN page p ON p.url = u.id
@@ -124,7 +124,7 @@ def _read_evidence(db: Database, site: int) -> _Findings:
 
 
 def _is_linked_from(db: Database, url_id: int, pages: set[int], *, in_content: bool) -> bool:
-    links = db.rows("SELECT source, in_content FROM link WHERE target = ? AND edge > 0", (url_id,))
+    links = db.rows("SELECT source, in_content FROM inlink WHERE target = ?", (url_id,))
     return any(source in pages and (is_content or not in_content) for source, is_content in links)
 
 

@@ -163,7 +163,8 @@ class Dispatcher:
     def _refill(self, host: Host) -> None:
         if self.shared.budget > 0 and host.problem is None:
             taken = self._taken[host.id]
-            most = max(_LEAST_OF_A_HOST, _TAKEN_AT_ONCE // len(self._working))
+            # Those taken are read again, so take enough to pay for that.
+            most = max(_LEAST_OF_A_HOST, _TAKEN_AT_ONCE // len(self._working), len(taken) // 2)
             head = self._peek(host.id, most + len(taken))
             host.waiting.extend(item for item in head if key_of(item) not in taken)
             taken.update(map(key_of, host.waiting))

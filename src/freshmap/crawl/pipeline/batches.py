@@ -27,6 +27,8 @@ from freshmap.processes import PendingResults, Pool
 _VISITS = 250
 _BYTES = 4_000_000
 _SECONDS = 1.0
+# A commit rewrites pages all over the index of URLs, so in a large index it must hold more visits.
+_URLS_OF_A_STEP, _MOST_STEPS = 50_000, 10
 _PARSED_AT_ONCE = 100  # Of the pages that were stored unparsed.
 
 
@@ -85,11 +87,12 @@ class Batches:
     def is_due(self, now: float, is_drained: Callable[[set[int]], bool]) -> bool:
         """A drained host needs the links in the batch, but small commits must not fill the day."""
         waited, batch = now - self._committed, self._open
+        steps = min(max(self._writer.catalog.last_id / _URLS_OF_A_STEP, 1), _MOST_STEPS)
         return bool(self) and (
             bool(self.sitemaps)
-            or len(batch.visits) >= _VISITS
-            or batch.size >= _BYTES
-            or waited >= _SECONDS
+            or len(batch.visits) >= _VISITS * steps
+            or batch.size >= _BYTES * steps**0.5
+            or waited >= _SECONDS * steps
             or (
                 waited >= self._cost
                 and (batch.has_probes or is_drained(batch.hosts) or is_drained(self._parsing.hosts))

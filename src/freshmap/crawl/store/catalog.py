@@ -47,9 +47,10 @@ class Catalog:
         self._hosts: dict[str, int] = {}
         self._absent: set[str] = set()
         self._new_rows: list[object] | None = None
-        self._last_id = 0
+        self._new_ids: Iterator[int] = iter(())
         self._actions: Mapping[str, str] = {}
-        self.ids: dict[str, int] = {}
+        self.last_id = 0  # The last that it gave, which is about how many URLs there are.
+        self.ids: dict[str | None, int] = {}
         self.fed_hosts: set[int] = set()  # Those whose queues grew. The reader clears it.
 
     @contextmanager
@@ -75,7 +76,7 @@ class Catalog:
             marks = ",".join("?" * len(some))
             self.ids.update(self._db.rows(f"SELECT url, id FROM url WHERE url IN ({marks})", some))
         self._absent = {url for url in unknown if len(url) <= self._db.longest_url}
-        self._new_rows, self._last_id = [], last_url_id(self._db)
+        self._new_rows, self._new_ids = [], self._db.new_ids("url")
         try:
             yield
             self._db.insert_flat(f"url ({_COLUMNS})", _COLUMNS.count(",") + 1, self._new_rows)
@@ -99,7 +100,7 @@ class Catalog:
             role, action = min(role, _PAGE), self._actions.get(url)
             admission = self._admit(url, Provenance(role, depth, hops, action))
             admitted = self._columns(url, admission, role, depth)
-            found = self._last_id = self._last_id + 1
+            found = self.last_id = next(self._new_ids)
             is_reached = depth != UNLINKED
             way = role, depth, is_reached, hops, _way(role, depth, hops)
             self._new_rows += found, stored, *way, self._clock(), action, *admitted

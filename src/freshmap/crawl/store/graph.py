@@ -30,7 +30,7 @@ def take_dirty_sites(db: Database) -> list[int]:
 def update_roles(db: Database) -> None:
     """Give each URL the role of its strongest link, through redirects."""
     strongest = f"""min({Role.PAGE}, max(
-        coalesce((SELECT max(edge) FROM link WHERE target = u.id AND edge > 0), 0),
+        coalesce((SELECT max(edge) FROM inlink WHERE target = u.id), 0),
         coalesce((SELECT max(role) FROM url r WHERE r.redirect_to = u.id), 0),
         coalesce((SELECT max({Role.PAGE}) FROM listing WHERE listing.url = u.id), 0)
     ))"""
@@ -55,7 +55,7 @@ def update_roles(db: Database) -> None:
     is_target = """CAST(
         EXISTS (SELECT 1 FROM url r WHERE r.redirect_to = u.id AND r.state = 'redirect') AS INTEGER
     )"""
-    is_linked = "EXISTS (SELECT 1 FROM link WHERE target = u.id AND edge > 0)"
+    is_linked = "EXISTS (SELECT 1 FROM inlink WHERE target = u.id)"
     db.execute(
         f"UPDATE url AS u SET hops = {is_target}"
         f" WHERE hops != {is_target} AND (hops = 0 OR {is_linked})"
@@ -105,8 +105,8 @@ def _reach(select: str) -> str:
 def update_leaf_depths(db: Database) -> None:
     """Assets and outside URLs lead nowhere, so they take their depth from what links to them."""
     nearest = """(SELECT min(depth) FROM (
-        SELECT s.depth + 1 AS depth FROM link JOIN url s ON s.id = source
-        WHERE target = u.id AND edge > 0 AND s.reached
+        SELECT s.depth + 1 AS depth FROM inlink CROSS JOIN url s ON s.id = source
+        WHERE target = u.id AND s.reached
         UNION ALL SELECT r.depth FROM url r WHERE r.redirect_to = u.id AND r.reached
     ) AS ways)"""
     _set_depths(db, nearest, f"site IS NULL OR role < {Role.PAGE}")
@@ -169,9 +169,7 @@ def prune(db: Database, starts: Collection[str], now: float) -> None:
             SELECT id, url FROM url u
             WHERE NOT reached AND NOT is_pinned AND (state != 'ok' OR url LIKE '%?%')
                 AND (published = 0 AND state != 'redirect' OR unreached_since < ?)
-                AND NOT EXISTS (
-                    SELECT 1 FROM link WHERE target = u.id AND edge > 0 AND source != u.id
-                )
+                AND NOT EXISTS (SELECT 1 FROM inlink WHERE target = u.id AND source != u.id)
                 AND NOT EXISTS (SELECT 1 FROM url r WHERE r.redirect_to = u.id AND r.id != u.id)
                 AND NOT EXISTS (SELECT 1 FROM listing WHERE listing.url = u.id)
             """,

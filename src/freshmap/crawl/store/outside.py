@@ -21,8 +21,8 @@ def to_check(
             AND (reason = :reason OR {"FALSE" if trusted_since is None else is_stale})
             AND hops <= {MAX_REDIRECTS} AND (
                 EXISTS (
-                    SELECT 1 FROM link JOIN url s ON s.id = source
-                    WHERE target = u.id AND edge > 0 AND s.site IN {id_list(sites)}
+                    SELECT 1 FROM inlink CROSS JOIN url s ON s.id = source
+                    WHERE target = u.id AND s.site IN {id_list(sites)}
                 ) OR EXISTS (
                     SELECT 1 FROM url r
                     WHERE r.redirect_to = u.id AND (r.site IS NULL OR r.site IN {id_list(sites)})

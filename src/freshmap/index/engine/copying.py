@@ -67,10 +67,12 @@ def copy(source: Location, destination: Location) -> Copied:
                 counts[table.name] = writer.write(new, table, _fitted(table, rows, new.longest_url))
             for sql in table.indexes.values():
                 new.execute(sql)
+        new.build_inlinks()
         # The feed's last rows may have expired, and their ids must never be given again.
         writer.resume_ids(new, reader.last_change_id(old))
         too_long = old.value("SELECT count(*) FROM url WHERE length(url) > ?", [new.longest_url])
-    return Copied(counts["site"], counts["url"], counts["link"], counts["change"], too_long)
+        links = old.value("SELECT coalesce(sum(links), 0) FROM page")
+    return Copied(counts["site"], counts["url"], links, counts["change"], too_long)
 
 
 def _fitted(table: Table, rows: Iterable[Row], longest: int) -> Iterable[Row]:
@@ -199,6 +201,7 @@ class _PostgresEnd:
             if db.format():
                 raise _occupied(server)
             db.prepare("create")
+            db.execute("DROP INDEX block_edge")  # It is built last, as the others are.
             yield db
             db.execute(f"ANALYZE {', '.join(table.name for table in tables())}")
 

@@ -93,6 +93,20 @@ class Database(ABC):
         """Insert many rows, laid end to end. `table` names the columns too: `label (id, kind)`."""
 
     @abstractmethod
+    def new_ids(self, table: str) -> Iterator[int]:
+        """Yield ids for the rows that this transaction adds to a table. Ask once in each."""
+
+    def index_blocks(self, blocks: Collection[int]) -> None:  # noqa: B027
+        """Put stored blocks of links in `inlink`, where the engine does not do that by itself."""
+
+    def unindex_blocks(self, blocks: Collection[int]) -> None:  # noqa: B027
+        """Undo `index_blocks`, before the blocks' rows are deleted."""
+
+    @abstractmethod
+    def build_inlinks(self) -> None:
+        """Index every link by its target, unless that has been done."""
+
+    @abstractmethod
     def transaction(self, *, writes: bool = True) -> AbstractContextManager[None]:
         """Commit all or nothing. Inside another transaction, this joins it."""
 
@@ -105,7 +119,7 @@ class Database(ABC):
 
     @abstractmethod
     def altering(self) -> AbstractContextManager[None]:
-        """Free the tables from the public views, and build today's views on them afterwards."""
+        """Free the tables from the views, and build today's views on them afterwards."""
 
     def alter(self, sql: str) -> None:
         """Run a statement of a migration. It spells its types as `schema.TABLES` does."""

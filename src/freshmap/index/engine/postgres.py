@@ -28,9 +28,25 @@ from freshmap.index.engine.database import (
     missing,
 )
 from freshmap.index.migrations import check_format, upgrade
-from freshmap.index.schema import APPLICATION_ID, FORMAT_VERSION, TABLES, VIEWS
-from freshmap.index.views import PUBLIC_VIEWS
+from freshmap.index.schema import APPLICATION_ID, FORMAT_VERSION, TABLES
+from freshmap.index.views import BLOCK_LINK_COLUMNS, PUBLIC_VIEWS
 
+# OFFSET keeps each join a look-up for each row, which a young index's statistics would not tell.
+_PRIVATE_VIEWS = {
+    "link": f"""
+        SELECT {BLOCK_LINK_COLUMNS} FROM page_block b,
+            LATERAL (SELECT * FROM block_link WHERE block = b.block OFFSET 0) l
+    """,
+    "inlink": """
+        SELECT coalesce(l.target, 0) AS target, b.source, l.edge, l.in_content FROM block_link l,
+            LATERAL (SELECT source FROM page_block WHERE block = l.block OFFSET 0) b
+        WHERE l.edge > 0
+    """,
+}
+_INLINK_INDEX = """
+    CREATE INDEX IF NOT EXISTS block_edge ON block_link (coalesce(target, 0), edge, in_content)
+    WHERE edge > 0
+"""
 _CONNECTION_DEFAULTS = {
     "application_name": "freshmap",
     "connect_timeout": 10,
@@ -42,6 +58,7 @@ _SESSION = "SET enable_seqscan = off; SET jit = off; SET client_min_messages = e
 _LOCK = f"{APPLICATION_ID}, hashtext(current_schema())"
 _LOCK_TRY_SECONDS = 0.5
 _ROWS_FETCHED = 2000
+_IDS_AT_ONCE = 500
 _STATISTICS_SECONDS = 2
 _FORMAT = "freshmap_format"
 # A client that has stopped, in a transaction or in the middle of a COPY, is waited for.
@@ -52,7 +69,10 @@ _EVICT = f"""
         AND wait_event_type = 'Client' AND state_change < now() - make_interval(secs => ?)
 """
 _WORKERS = "SELECT count(*) FROM worker WHERE expires > extract(epoch FROM clock_timestamp())"
-_TABLES = "SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = current_schema()"
+_RELATIONS = """
+    SELECT quote_ident(relname), relkind FROM pg_class
+    WHERE relnamespace = current_schema()::regnamespace AND relkind IN ('r', 'v')
+"""
 # The search path is fixed first, since it may hold `$user`.
 _AS_OWNER = """
     SELECT set_config('search_path', quote_ident(current_schema()), TRUE),
@@ -93,6 +113,7 @@ class PostgresDatabase(Database):
     def __init__(self, server: Server) -> None:
         self.location = server
         self._cursors, self._analysed_at = itertools.count(), time.monotonic()
+        self._ids: dict[str, Iterator[int]] = {}
         options: dict[str, Any] = _CONNECTION_DEFAULTS | conninfo_to_dict(server.dsn)
         options["client_encoding"] = "UTF8"
         self.connection = psycopg.connect(
@@ -160,13 +181,31 @@ class PostgresDatabase(Database):
                 self.execute(f"CREATE OR REPLACE VIEW {name} AS SELECT {columns}")
         for function in dialect.FUNCTIONS:
             self.execute(f"CREATE OR REPLACE FUNCTION {function}")
-        old_tables = set(self.rows(_TABLES))
+        for name, kind in self.rows(_RELATIONS):
+            if kind == "v" and name in _PRIVATE_VIEWS:
+                self.execute(f"DROP VIEW {name}")
+        old_relations = set(self.rows(_RELATIONS))
         yield
-        for name, sql in PUBLIC_VIEWS.items():
-            self.execute(f"CREATE OR REPLACE VIEW {name} AS {sql}")
-        for (table,) in set(self.rows(_TABLES)) - old_tables:
+        self._create_views("CREATE OR REPLACE")
+        for name, _ in set(self.rows(_RELATIONS)) - old_relations:
             for privilege, role in self.rows(_GRANTS):
-                self.execute(f"GRANT {privilege} ON {table} TO {role}")
+                self.execute(f"GRANT {privilege} ON {name} TO {role}")
+
+    def _create_views(self, command: str) -> None:
+        self.build_inlinks()
+        for name, sql in (_PRIVATE_VIEWS | PUBLIC_VIEWS).items():
+            self.execute(f"{command} VIEW {name} AS {sql}")
+
+    def build_inlinks(self) -> None:
+        self.execute(_INLINK_INDEX)
+
+    def new_ids(self, table: str) -> Iterator[int]:
+        """They come from the table's sequence, and what one transaction leaves the next uses."""
+        if table not in self._ids:
+            sql = "SELECT nextval(pg_get_serial_sequence(?, 'id')) FROM generate_series(1, ?)"
+            batches = (self.rows(sql, (table, _IDS_AT_ONCE)) for _ in itertools.count())
+            self._ids[table] = (number for batch in batches for (number,) in batch)
+        return self._ids[table]
 
     def alter(self, sql: str) -> None:
         self.execute(dialect.schema(sql) if sql.split()[0] in ("CREATE", "ALTER") else sql)
@@ -177,8 +216,7 @@ class PostgresDatabase(Database):
         try:
             functions = "".join(f"CREATE FUNCTION {function};" for function in dialect.FUNCTIONS)
             self.connection.execute(functions + dialect.schema(TABLES))
-            for view in VIEWS:
-                self.execute(view)
+            self._create_views("CREATE")
         except (errors.DuplicateTable, errors.DuplicateFunction) as error:
             raise UnusableIndexError(
                 f"{self.location} is not a freshmap index, and {error.diag.message_primary}. It was"
@@ -266,7 +304,8 @@ class PostgresDatabase(Database):
         """Autovacuum comes once a minute, in which a new index grows a hundredfold."""
         known = "SELECT reltuples FROM pg_class WHERE oid = 'page'::regclass"
         if self.value(f"SELECT pg_relation_size('page') / 400 > 2 * ({known}) + 500"):
-            self.execute("ANALYZE (SKIP_LOCKED) url, page, link, label, plan, observation, host")
+            tables = "url, page, page_block, block_link, label, plan, observation, host"
+            self.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
         self._analysed_at = time.monotonic()
 
 

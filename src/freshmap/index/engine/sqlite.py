@@ -2,23 +2,35 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from freshmap.errors import FreshmapError, StorageError, UnusableIndexError, UsageError
+from freshmap.index.engine import segments
 from freshmap.index.engine.database import Access, Database, Parameters, corrupt, missing
 from freshmap.index.engine.sqlite_files import file_uri, is_on_network, journal_mode
 from freshmap.index.engine.sqlite_functions import add_functions
 from freshmap.index.migrations import check_format, upgrade
-from freshmap.index.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA, VIEWS
-from freshmap.index.views import PUBLIC_VIEWS
+from freshmap.index.schema import APPLICATION_ID, FORMAT_VERSION, TABLES
+from freshmap.index.views import BLOCK_LINK_COLUMNS, PUBLIC_VIEWS
 
-# In a large index, each link to a far page rewrites a whole page of the file.
+_VIEWS = {
+    "link": (
+        f"SELECT {BLOCK_LINK_COLUMNS} FROM page_block b"
+        " CROSS JOIN block_link l ON l.block = b.block"
+    ),
+    "inlink": segments.INLINKS,
+    **PUBLIC_VIEWS,
+}
+_CREATE_VIEWS = [f"CREATE VIEW {name} AS {sql}" for name, sql in _VIEWS.items()]
+# In a large index, each new URL rewrites a whole page of the file.
 PAGE_SIZE = "PRAGMA page_size = 4096"
 CREATION = (
-    f"{SCHEMA} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}"
+    f"{TABLES} {'; '.join([*segments.TABLES, *_CREATE_VIEWS])};"
+    f" PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}"
 )
 _BUSY_SECONDS = 5
 _PATIENT_SECONDS = 120
@@ -63,6 +75,7 @@ class SqliteDatabase(Database):
         self.execute(f"PRAGMA temp.cache_size = -{_CACHE_KIB // 2}")  # For the graph pass's search.
         self.execute(f"PRAGMA journal_size_limit = {_LOG_LIMIT}")
         self.execute("PRAGMA wal_autocheckpoint = 8000")
+        self.execute("PRAGMA secure_delete = FAST")  # Some builds write zeros over each freed page.
 
     def choose_journal(self) -> None:
         if self.value(f"PRAGMA journal_mode = {journal_mode(self.location)}") == "wal":
@@ -97,11 +110,25 @@ class SqliteDatabase(Database):
                 f"{self.location} needs an upgrade, and an older freshmap is crawling into it. Let"
                 " that end, and run again."
             )
-        for name in PUBLIC_VIEWS:
-            self.execute(f"DROP VIEW IF EXISTS {name}")
+        for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type = 'view'"):
+            if name in _VIEWS:
+                self.execute(f"DROP VIEW {name}")
         yield
-        for view in VIEWS:
+        self.build_inlinks()
+        for view in _CREATE_VIEWS:
             self.execute(view)
+
+    def build_inlinks(self) -> None:
+        segments.build(self)
+
+    def index_blocks(self, blocks: Collection[int]) -> None:
+        segments.add(self, blocks)
+
+    def unindex_blocks(self, blocks: Collection[int]) -> None:
+        segments.remove(self, blocks)
+
+    def new_ids(self, table: str) -> Iterator[int]:
+        return count(self.value(f"SELECT coalesce(max(id), 0) + 1 FROM {table}"))
 
     def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
         return self.connection.execute(sql, parameters)

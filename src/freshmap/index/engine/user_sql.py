@@ -18,6 +18,7 @@ from freshmap.records import Rows
 
 _EMPTY = "The query is empty. Try: SELECT url, title FROM urls"
 _HARMLESS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
+_OUR_READERS = (*PUBLIC_VIEWS, "link", "inlink", "hop")
 _COMMENTS = re.compile(r"--.*|/\*[\s\S]*?\*/")
 _WRITE = re.compile(
     r"\s*(?:insert|update|delete|merge|drop|create|alter|truncate|copy|set|vacuum|attach|pragma)\b",
@@ -92,14 +93,14 @@ def _on_sqlite(db: SqliteDatabase, sql: str, parameters: Parameters) -> Iterator
 
 
 def _expose_views_alone(db: SqliteDatabase) -> None:
-    private = {name for (name,) in db.rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    private = {name for (name,) in db.rows("SELECT name FROM sqlite_master")} - PUBLIC_VIEWS.keys()
     db.rows("SELECT * FROM json_each('[]'), json_tree('[]'), pragma_table_info('urls')")
 
     def authorize(
         action: int, first: str | None, second: str | None, _: str | None, view: str | None
     ) -> int:
         # A view's tables are also reported with no column and no view, once it is flattened.
-        is_public_read = first not in private or view in (*PUBLIC_VIEWS, "hop") or not second
+        is_public_read = first not in private or view in _OUR_READERS or not second
         is_allowed = (
             action in _HARMLESS
             or (action == sqlite3.SQLITE_READ and is_public_read)

@@ -1,4 +1,4 @@
-"""Links for the web view. This is its only SQL on the table `link`.
+"""Links for the web view. This is its only SQL on `link` and `inlink`.
 
 There are too many to sort for a request. So one pass counts the matches at each source, or at each
 target. That gives the total, and the few URLs whose links a page of the list holds. In that pass
@@ -136,6 +136,6 @@ def _at(db: Database, query: LinkQuery, url_id: int | None, skip: int, most: int
 
 
 def _leading_to(test: str) -> str:
-    """Only a page's edges are indexed by target. They name the pages whose links to look at."""
-    sources = f"(SELECT source FROM link WHERE target {test} AND edge > 0)"
-    return f"l.source IN {sources} AND +l.target {test}"
+    """Links are stored by source, so `inlink` first names the pages to look at."""
+    sources = f"(SELECT source FROM inlink WHERE target {test.replace('IS NULL', '= 0')})"
+    return f"l.source IN {sources} AND l.target {test}"
