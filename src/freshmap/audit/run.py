@@ -49,6 +49,7 @@ class Plan:
     baseline: Baseline | None
     sources: Sources
     rank_of: Callable[[str | None], float] | None = None  # In place of the index's own ranks.
+    old_folder: str | None = None  # The version that is compared with, which is no source.
 
 
 def plan_audit(
@@ -110,7 +111,9 @@ def audit_comparison(comparison: Comparison, plan: Plan, now: float) -> Report:
     """Run the checks of a comparison in place of the plan's, under its rules and baseline."""
     new, checks = comparison.new, [check.on(comparison) for check in COMPARISON_CHECKS]
     assert new.db, "Only the old version can be a list."
-    plan = replace(plan, checks=checks, rank_of=comparison.rank_of)
+    plan = replace(
+        plan, checks=checks, rank_of=comparison.rank_of, old_folder=comparison.old.record.directory
+    )
     report = audit(new.db, [new.site], plan, now, comparison.notes)
     report.against, report.redirects = comparison.old.root, tuple(comparison.redirects())
     report.crawls = (coverage.extent(comparison, report.crawls[0]),)
@@ -124,7 +127,7 @@ class _SiteAuditor:
         self._subject, self._plan = subject, plan
         self._rank_of = lru_cache(_CACHED_PAGES)(plan.rank_of or partial(rank_of, subject.db))
         self._file_of = lru_cache(_CACHED_PAGES)(_file_finder(subject.record))
-        self._locator = Locator(subject) if subject.settings.sources else None
+        self._locator = Locator(subject, plan.old_folder) if subject.settings.sources else None
         self.not_run: dict[str, list[str]] = defaultdict(list)  # Codes, by the reason.
 
     def findings(self, check: Check) -> Iterator[FindingRow]:

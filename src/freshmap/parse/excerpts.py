@@ -29,8 +29,9 @@ class Excerpt(NamedTuple):
     html: tuple[str, str, str]
 
 
-class Address(NamedTuple):
-    element: int
+class Reference(NamedTuple):
+    """An address that an element holds, as it is written and as it resolves."""
+
     href: str
     url: str | None
 
@@ -53,14 +54,17 @@ class PageText:
         return [title_of(self._document) or "", *(headings if len(headings) < 3 else ())]
 
     @cached_property
-    def addresses(self) -> list[Address]:
+    def references(self) -> dict[int, list[Reference]]:
+        """The addresses of each element that can hold any."""
         targets = Targets(self._document, self.url)
-        return [
-            Address(number, href, targets.of(as_stored(href)))
+        return {
+            number: [
+                Reference(href, targets.of(as_stored(href)))
+                for href in filter(None, (element.attr("href"), *addresses(element)))
+            ]
             for number, element in enumerate(self._elements, 1)
             if element.tag in ADDRESS_ATTRIBUTES
-            for href in filter(None, (element.attr("href"), *addresses(element)))
-        ]
+        }
 
     def _excerpt(self, number: int) -> Excerpt:
         element = self._elements[number - 1]

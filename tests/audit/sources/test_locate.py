@@ -16,6 +16,15 @@ OTHER = "A kettle with a narrow spout makes all of this much easier to do well"
 LINK = '<a href="/gone/">the chart</a>'
 BUILT = "public/brew/index.html:2"
 FOOTER = f'<footer class="legal"><ul><li class="fine">{LINK}</li></ul></footer>'
+SCRIPT = '<footer><script src="/gone.js"></script></footer>'
+QUOTE = f"{OTHER} [the chart](/gone/)"
+QUOTED = "\n".join(
+    f"{start}{BEFORE} [the chart](/gone/) {AFTER}{end}"
+    for start, end in [
+        ("{% comment %}", "{% endcomment %}"),
+        ("{{< highlight md >}}", "{{< /highlight >}}"),
+    ]
+)
 
 
 def source(link, more=""):
@@ -42,9 +51,24 @@ CASES = {
     "inline": ({"brew.md": INLINE}, built(), "brew.md:4"),
     "a file's name": ({"brew.md": source("[the chart](../gone.md 'T')")}, built(), "brew.md:4"),
     "two words": ({"brew.md": "\n[the chart](/gone/)"}, f"<title>A</title>{LINK}", "brew.md:2"),
+    "backslashes": (
+        {"brew.md": source("[the\nchart](..\\a\\_b\\gone.md)")},
+        built(LINK.replace("/gone", "/a_b/gone")),
+        "brew.md:5",
+    ),
     "wrapped": ({"brew.md": source("[the\nchart](/gone/)")}, built(), "brew.md:5"),
     "after a variable": ({"brew.md": source("[the chart]({{ b }}/gone/)")}, built(), "brew.md:4"),
     "by reference": ({"brew.md": source("[the chart][1]", "[1]: </gone>")}, built(), "brew.md:6"),
+    "by reference, after a variable": (
+        {"brew.md": source("[the chart][c]", "[c]: {{ site.baseurl }}/gone/")},
+        built(),
+        "brew.md:6",
+    ),
+    "beside a generator's sample and comment": (
+        {"brew.md": source("[the chart][c]", f"{QUOTED}\n[c]: /gone/")},
+        built(),
+        "brew.md:8",
+    ),
     "defined elsewhere": (
         {"brew.md": source("[the chart]"), "links.md": "\n[the chart]: /gone/"},
         built(),
@@ -71,6 +95,11 @@ CASES = {
         built('<img alt="" src="/_images/cup.png">'),
         "brew.md:4",
     ),
+    "a page with no text": (
+        {"brew.md": "\n![](cup.png)"},
+        '<title>Cafe</title><img alt="" src="cup.png">',
+        "brew.md:2",
+    ),
     "twice, beside a sample": (
         {"brew.md": source("[the chart](/gone/)", "`[a](/gone/)`\n\n[a](/gone/)\n[b](/gone/)")},
         built(more='<code>[a](/gone/)</code><a href="/gone/">a</a> <a href="/gone/">b</a>'),
@@ -92,6 +121,40 @@ CASES = {
         "brew.md:4 menu.toml:2",
     ),
     "a page written in HTML": ({"src/brew.html": built()}, built(), "src/brew.html:2"),
+    "a template with a part that the page lacks": (
+        {"base.html": f"{SCRIPT}{{% if cover %}}<img alt>{{% endif %}}"},
+        built("", after=SCRIPT),
+        "base.html:1",
+    ),
+    "a post that the page quotes, and its draft": (
+        {"tips.md": f"# Tips\n\n{QUOTE}\n\n{AFTER[::-1]}", "soon.md": f"# Soon\n\n{QUOTE}"},
+        built("", f"<h2>Tips</h2><p>{OTHER} {LINK}"),
+        "tips.md:3",
+    ),
+    "a file that it includes, and a page like that": (
+        {
+            "brew.md": source("", "--8<-- NEWS.md"),
+            "NEWS.md": f"# News\n\n{QUOTE}",
+            "new.md": f"# Brew\n\n{QUOTE}",
+        },
+        built("", f"<p>{OTHER} {LINK}"),
+        "NEWS.md:3",
+    ),
+    "the site's name before the title": (
+        {"1.md": INLINE.replace("# Brew", "Title: Hot")},
+        built().replace("Brew - Cafe", "Cafe - Hot"),
+        "1.md:4",
+    ),
+    "an earlier version that is not marked as a build": (
+        {"site-2/index.html": "<html>Cafe", "site-2/brew/index.html": built()},
+        built(),
+        BUILT,
+    ),
+    "a copy that Git ignores": (
+        {"a/brew.md": INLINE, "b/brew.md": INLINE, ".gitignore": "b/brew.md"},
+        built(),
+        "a/brew.md:4",
+    ),
     "a draft, a build and an export": (
         {
             "brew.md": INLINE,
@@ -146,6 +209,29 @@ def test_the_same_link_in_each_row_of_a_table(count):
 def test_the_address_tells_copies_of_a_page_apart():
     files = {"en/brew.md": INLINE, "fr/brew.md": INLINE}
     assert places(audit(files, built(), "fr/brew")) == ["fr/brew.md:4"]
+
+
+def test_a_readme_that_opens_as_the_home_page_does_is_not_its_source():
+    home = INLINE.replace("# Brew", "") + OTHER
+    build(".", {"README.md": INLINE, "docs/index.md": home, "public/index.html": built(more=OTHER)})
+    found = list(freshmap.open("i.db").audit("public", sources="."))
+    assert {x.source for x in found} == {"docs/index.md"}
+
+
+def test_a_readme_is_no_source_for_having_the_sites_name():
+    found = audit({"README.md": "# Cafe\n\nRun make to build it."}, built())
+    assert places(found, "missing-description") == [
+        "public/brew/index.html:None",
+        "public/index.html:None",
+    ]
+
+
+def test_the_version_to_compare_with_is_no_source():
+    build(
+        "v1", {"index.html": '<a href="brew/">Brew</a>', "brew/index.html": built(more="<b id=a>")}
+    )
+    found = audit({}, built(), against="v1")
+    assert places(found, "lost-anchor") == ["public/brew/index.html:None"]
 
 
 def test_findings_about_a_page_a_heading_and_a_style_sheet():

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 INDEX_NAMES = frozenset({"index", "_index", "readme"})
 
 _PAGE_ENDING = re.compile(r"\.(?:md|mdx|markdown|qmd|rst|adoc|html?)\Z")
+_ESCAPE = re.compile(r"\\(?=[_*()#&])")  # Markdown's. Any other backslash is Windows' slash.
 _PARTS = re.compile(r"(?:(?:[a-z][\w+.-]*:)?//([^/?#]*))?([^?#]*)\??([^#]*)#?(.*)", re.DOTALL)
 _ENDS = r"""\s"'`<>()\[\]{}|\\"""
 _WRITTEN = re.compile(
@@ -45,7 +46,8 @@ class Address(NamedTuple):
 
     @classmethod
     def of(cls, written: str) -> Self:
-        found = _PARTS.match(unescape(written).strip().lower())
+        written = _ESCAPE.sub("", unescape(written)).replace("\\", "/")
+        found = _PARTS.match(written.strip().lower())
         host, path, query, fragment = map(unquote, found.groups("") if found else [""] * 4)
         names = [x for x in _PAGE_ENDING.sub("", path).split("/") if x not in ("", ".", "..")]
         if names and names[-1] in INDEX_NAMES:

@@ -15,7 +15,11 @@ WINDOW, NEAR = 400, 150  # Characters of a source on each side of a mention.
 _LABEL_POINTS = 3
 _MARKUP_PAIRS = 10  # Of a template, on each side of a mention.
 _DEFINITION = re.compile(
-    r"(?:\[([^\[\]]+)\]:\s*<?|\.\. _`?([^:`\n]+)`?:\s*|\.\. \|([^|\n]+)\|.*)\Z"
+    r"""(?: \[([^\[\]]+)\]:\s*<?(?:\{[{%].*)?  # [name]: {{ base }}/address
+    | \.\.[ ]_`?([^:`\n]+)`?:\s*              # .. _name: address
+    | \.\.[ ]\|([^|\n]+)\|.*                  # .. |name| image:: address
+    )\Z""",
+    re.VERBOSE,
 )
 _KEY = re.compile(r"""\b([\w-]+)["']? *[:=][ (]*["']?\Z""")
 _COMMON_KEYS = {"href", "src", "url", "link", "from", "to", "target", "path"}

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
@@ -29,7 +29,9 @@ class Kind(Enum):
 
 _KINDS = {f".{ending}": kind for kind in Kind for ending in kind.value.split()}
 _MEGABYTES = 2
-_SETTINGS_IN_CODE = re.compile(r"conf|settings|sidebar|nav|menu|const", re.IGNORECASE)
+_SETTINGS_IN_CODE = re.compile(
+    r"(?:conf|settings|sidebar|nav|menu|const).*\.(?:[cm]?[jt]s|py)\Z", re.IGNORECASE
+)
 _NO_SOURCE = re.compile(r"(?:package|pyproject|\.?lychee|freshmap)\.|.*[.-](?:lock|min)\.")
 _NO_SOURCE_FOLDER = re.compile(r"\.(?!v\w+press\Z)|(?:node_modules|site-packages|__pycache__)\Z")
 _OUR_REPORT = re.compile(r'<!-- freshmap |\W*code\W+severity\W|[\[\s]*\{\s*"code": ?"')
@@ -37,7 +39,9 @@ _TEMPLATE_CODE = re.compile(r"\{\{|\{%|<%|<\?(?!xml)|\A---")
 _SAMPLE = re.compile(r"<(script|style|pre|code)\b.*?(?:</\1>|\Z)", re.DOTALL)
 _WHOLE_PAGE = re.compile(r"<(?:!doctype|html)\b", re.IGNORECASE)
 _GENERATOR = re.compile(r"""<meta\s+name=["']?generator\b""", re.IGNORECASE)
-_BUILD_FOLDERS = {"_build", "_site", "build", "dist", "out", "public", "site"}
+_BUILD_FOLDER = re.compile(
+    r"(?<![a-z])(?:build|dist|out|output|public|site|old|previous|baseline|backup|release)(?![a-z])"
+)
 _LEFT_BY_A_BUILD = {"sitemap.xml", ".buildinfo", "searchindex.js"}
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n.*?\n\1$", re.DOTALL | re.MULTILINE)
@@ -53,10 +57,13 @@ _ORDER = re.compile(r"\A(?:\d+[-_. ])+")  # A date or a number that sorts files.
 # What holds an address that never becomes a link. A fence with braces is a directive of MyST.
 _FENCE = r"^[ \t>]*+(?P<fence>`{3,}+|~{3,}+)(?!\{)[^`\n]*+\n(?s:.*?)^[ \t>]*+(?P=fence)"
 _COMMENT = r"<!--(?s:.*?)(?:-->|\Z)"
+_QUOTING_TAG = r"\{(?:%-?|\{<) *(?P<tag>comment|highlight)\b(?s:.*?)(?:(?:end|/ ?)(?P=tag)|\Z)"
 _QUOTED_IN_RST = re.compile(r"``[^`]++``|^\.\. (?![_|\[])(?!.*::).*", re.MULTILINE)
 _QUOTED = {
-    Kind.PROSE: re.compile(rf"{_FENCE}|{_COMMENT}|(?<![`}}])`[^`\n]++`(?![`_])", re.MULTILINE),
-    Kind.TEMPLATE: re.compile(_COMMENT + r"|\{#[^#]*+#\}|\{\{-? ?/\*[^*]*+\*/"),
+    Kind.PROSE: re.compile(
+        rf"{_FENCE}|{_COMMENT}|{_QUOTING_TAG}|(?<![`}}])`[^`\n]++`(?![`_])", re.MULTILINE
+    ),
+    Kind.TEMPLATE: re.compile(f"{_COMMENT}|{_QUOTING_TAG}" + r"|\{#[^#]*+#\}|\{\{-? ?/\*[^*]*+\*/"),
     Kind.CODE: re.compile(r"^[ \t]*+(?:#|//).*", re.MULTILINE),
     Kind.SETTINGS: re.compile(r"^[ \t]*+(?:#|//).*", re.MULTILINE),
 }
@@ -108,14 +115,26 @@ class SourceFile:
         return {x for rest in _INCLUDE.findall(self.text) for x in re.findall(r"[\w.-]+", rest)}
 
     @cached_property
+    def has_words(self) -> bool:
+        return any(map(str.isalnum, self.plain))
+
+    @property
     def is_index(self) -> bool:
-        return Path(self.path).name.lower().partition(".")[0] in INDEX_NAMES
+        return self._stem in INDEX_NAMES
+
+    @property
+    def is_readme(self) -> bool:
+        return self._stem == "readme"
+
+    @cached_property
+    def _stem(self) -> str:
+        return Path(self.path).name.lower().partition(".")[0]
 
     @cached_property
     def names(self) -> set[str]:
         """What the last part of its page's address may be, each as its words joined."""
         path = Path(self.path)
-        names = [path.parent.name] if self.is_index else [path.stem, path.name.partition(".")[0]]
+        names = [path.parent.name] if self.is_index else [path.stem, self._stem]
         names += (x.strip("\"'/ ").rpartition("/")[2] for x in _SLUG.findall(self.text, 0, 2000))
         return {"".join(words(x)) for name in names for x in (name, _ORDER.sub("", name))} - {""}
 
@@ -139,20 +158,21 @@ def shown_path(path: Path) -> Path:
     return path
 
 
-def read_sources(folders: Collection[str], built: str | None) -> Iterator[SourceFile]:
-    """Yield the source files under `folders`, but not the site in `built` or another build."""
-    seen: set[Path] = set()
+def read_sources(folders: Collection[str], builds: Iterable[str]) -> Iterator[SourceFile]:
+    """Yield the source files under `folders`, but none in `builds` or in any other build."""
+    skipped = {Path(build).resolve() for build in builds}
     # The deepest come first, so that one which is named is read even if Git ignores it.
     for root in sorted((Path(folder).expanduser().resolve() for folder in folders), reverse=True):
         for place, inner, names in os.walk(root):
             folder = Path(place)
-            if folder in seen or place == built or (folder != root and _is_made(folder, names)):
+            if folder in skipped or (folder != root and _is_generated(folder, names)):
                 inner.clear()
                 continue
-            seen.add(folder)
-            seen |= _ignored(folder) if ".gitignore" in names else set()
+            skipped.add(folder)  # In case a later root holds it.
+            skipped |= _ignored(folder) if ".gitignore" in names else set()
             inner[:] = sorted(name for name in inner if not _NO_SOURCE_FOLDER.match(name))
-            yield from filter(None, (_read(folder / name) for name in sorted(names)))
+            paths = (folder / name for name in sorted(names))
+            yield from filter(None, (_read(path) for path in paths if path not in skipped))
 
 
 def _ignored(folder: Path) -> set[Path]:
@@ -164,7 +184,7 @@ def _ignored(folder: Path) -> set[Path]:
     return {folder / line.strip().strip("/") for line in lines}
 
 
-def _is_made(folder: Path, names: Collection[str]) -> bool:
+def _is_generated(folder: Path, names: Collection[str]) -> bool:
     """Tell whether a tool made a folder: a virtual environment, or a built site."""
     if "pyvenv.cfg" in names:
         return True
@@ -172,7 +192,7 @@ def _is_made(folder: Path, names: Collection[str]) -> bool:
     if start is None or start.kind is not Kind.COPY:
         return False
     is_marked = _GENERATOR.search(start.text) or not _LEFT_BY_A_BUILD.isdisjoint(names)
-    return bool(is_marked) or folder.name in _BUILD_FOLDERS
+    return bool(is_marked) or _BUILD_FOLDER.search(folder.name.lower()) is not None
 
 
 def _read(path: Path) -> SourceFile | None:
@@ -189,7 +209,7 @@ def _read(path: Path) -> SourceFile | None:
         return None
     if kind is Kind.TEMPLATE and _WHOLE_PAGE.search(text, 0, 1000) and not _has_code(text):
         kind = Kind.COPY
-    elif kind is Kind.CODE and path.suffix[-1] in "sy" and _SETTINGS_IN_CODE.search(path.stem):
+    elif kind is Kind.CODE and _SETTINGS_IN_CODE.search(path.name):
         kind = Kind.SETTINGS
     # A name that is not valid Unicode could be neither stored nor printed.
     name = shown_path(path).as_posix()

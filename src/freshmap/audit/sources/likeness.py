@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from itertools import pairwise
+from typing import TypeVar
 
+T = TypeVar("T")
 Shingle = tuple[str, str, str]
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Han: a word a letter.
@@ -29,6 +31,13 @@ def phrase_pattern(found: Sequence[str]) -> re.Pattern[str]:
 
 def share(wanted: Sequence[object], found: Container[object]) -> float:
     return sum(item in found for item in wanted) / len(wanted) if wanted else 0
+
+
+def leaders(items: Iterable[T], score: Callable[[T], float], margin: float = 0) -> list[T]:
+    """Return the items that score within `margin` of the best."""
+    scored = [(score(item), item) for item in items]
+    best = max((points for points, _ in scored), default=0)
+    return [item for points, item in scored if points >= best - margin]
 
 
 class Neighbours:

@@ -20,8 +20,8 @@ from freshmap.audit.queries.pages import met_addresses
 from freshmap.audit.sources.addresses import Address, Fit, find_addresses
 from freshmap.audit.sources.evidence import NEAR, WINDOW, Element, Mention, Place
 from freshmap.audit.sources.files import Kind, SourceFile, read_sources
-from freshmap.audit.sources.likeness import phrase_pattern, words
-from freshmap.audit.sources.pages import BuiltPage, Catalog, leaders
+from freshmap.audit.sources.likeness import leaders, phrase_pattern, words
+from freshmap.audit.sources.pages import BuiltPage, Catalog
 from freshmap.audit.subject import Subject
 from freshmap.index import responses
 from freshmap.parse.excerpts import PageText
@@ -42,8 +42,9 @@ _TOCTREE_ENTRY = re.compile(r"^[^`<\n]*\w[^`<\n]* <\Z", re.MULTILINE)
 class Locator:
     """Places the faults of one site. The sources are read when the first fault needs them."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: Subject, old_folder: str | None) -> None:
         self._subject = subject
+        self._builds = list(filter(None, (subject.record.directory, old_folder)))
         self._page = lru_cache(8)(self._read_page)
         self.mentions = lru_cache(256)(self._find_mentions)
         self.in_template = lru_cache(8)(partial(in_template, subject.db))
@@ -67,7 +68,7 @@ class Locator:
         found = (x for key in {built.key, built.name} for x in self._mentions.get(key, ()))
         return {x: fit for x in sorted(found, key=_in_order) if (fit := x.address.fit(built))}
 
-    def is_read(self, key: str) -> bool:
+    def template_reads(self, key: str) -> bool:
         """Tell whether a template reads a setting, as in `site.params.key`."""
         return bool(key) and key.replace(" ", "") in self._keys_read
 
@@ -80,7 +81,7 @@ class Locator:
     def _files(self) -> list[SourceFile]:
         subject = self._subject
         folders = subject.settings.sources
-        if not (files := list(read_sources(folders, subject.record.directory))):
+        if not (files := list(read_sources(folders, self._builds))):
             subject.notes.append(f"No source file was found in {', '.join(folders)}.")
         return files
 
@@ -188,14 +189,16 @@ class _Search:
             needed = _SURE if file in page.includes else _SURE_ELSEWHERE
             if element.agreement(mention) >= needed:
                 found.append(mention)
-        return leaders(self._ours(found, _MARGIN * 3), lambda x: not x.file.title)
+        found = leaders(self._ours(found, _MARGIN * 3), lambda x: not x.file.title)
+        if not any(map(_is_page, found)):
+            return found
+        found = leaders(found, lambda x: page.includes_by_name(x.file))
+        return leaders(found, lambda x: page.signs_of_quoting(x.file))
 
     def _quotes(self, mention: Mention) -> bool:
         """Tell whether the page includes a file by name, or shows it from its start."""
-        file, own = mention.file, self._page.source
-        if own and PurePosixPath(file.path).name in own.included_names:
-            return True
-        return self._page.shows(file.plain[: mention.start][:WINDOW])
+        file, page = mention.file, self._page
+        return page.includes_by_name(file) or page.shows(file.plain[: mention.start][:WINDOW])
 
     def _in_layout(self) -> list[Mention]:
         """A template, a menu or a setting has it."""
@@ -215,11 +218,11 @@ class _Search:
         if is_text or file.kind in (Kind.COPY, Kind.STYLE):
             return False
         if file.kind is Kind.TEMPLATE:
-            needed = 0.5 if element.has_label(mention) else 0.75
+            needed = 0.5 if element.has_label(mention) or not element.label else 0.75
             return element.markup_agreement(mention) >= needed
         if file.kind is Kind.CODE and element.agreement(mention) >= _SURE_ELSEWHERE:
             return True  # A docstring.
-        is_link, is_read = bool(_LINK_KEY.search(before)), self._locator.is_read(mention.key)
+        is_link, is_read = bool(_LINK_KEY.search(before)), self._locator.template_reads(mention.key)
         if element.has_label(mention):
             return is_link or is_read or file.kind is not Kind.CODE
         is_plain = is_link or mention.address.host or not element.label
@@ -319,7 +322,7 @@ def _is_page(mention: Mention) -> bool:
 
 def _address_at_fault(page: PageText, fault: Fault) -> Address | None:
     """Return the address that a fault is about, with the fragment that its element gives."""
-    held = [x for x in page.addresses if x.element == fault.element]
+    held = page.references.get(fault.element or 0, [])
     if link := next((x for x in held if x.url == fault.url), held[0] if held else None):
         return Address.of_link(link.url, link.href)
     return Address.of(fault.url) if fault.url and fault.url != fault.source else None

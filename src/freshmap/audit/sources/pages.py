@@ -2,16 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import TypeVar
+from pathlib import PurePosixPath
 
 from freshmap.audit.sources.addresses import Address
 from freshmap.audit.sources.files import Kind, SourceFile
-from freshmap.audit.sources.likeness import Shingle, share, shingles, words
+from freshmap.audit.sources.likeness import Shingle, leaders, share, shingles, words
 from freshmap.parse.excerpts import PageText
-
-T = TypeVar("T")
 
 _PAGE_KINDS = (Kind.PROSE, Kind.TEMPLATE, Kind.COPY)
 _SAMPLES = 24  # Shingles by which a file is looked up.
@@ -21,13 +19,6 @@ _SELDOM = 0.15
 _FEW_SHINGLES = 30
 _ONE_WORD = 2  # A changed word costs three shingles, so a smaller lead is chance.
 _PATH_PART = re.compile(r"\d+(?:\.\d+)+|[^\W_]+")
-
-
-def leaders(items: Iterable[T], score: Callable[[T], float], margin: float = 0) -> list[T]:
-    """Return the items that score within `margin` of the best."""
-    scored = [(score(item), item) for item in items]
-    best = max((points for points, _ in scored), default=0)
-    return [item for points, item in scored if points >= best - margin]
 
 
 def _path_parts(path: str) -> set[str]:
@@ -43,7 +34,7 @@ class Catalog:
         self.by_sample: dict[Shingle, list[SourceFile]] = defaultdict(list)
         paths = list(filter(None, map(self.path_of, urls)))
         self.folders = {part for path in paths for part in _path_parts(" ".join(path[:-1]))}
-        self.page_names = {"".join(words(path[-1])) for path in paths}
+        self._page_names = {"".join(words(path[-1])) for path in paths}
         self.shingles_of = lru_cache(256)(lambda file: frozenset(shingles(words(file.plain))))
         self._samples: dict[SourceFile, int] = {}
         for file in (x for x in files if x.kind in _PAGE_KINDS):
@@ -58,6 +49,9 @@ class Catalog:
     def path_of(self, url: str) -> tuple[str, ...]:
         path = Address.of(url).path
         return path[len(self.root) :] if path[: len(self.root)] == self.root else path
+
+    def has_page_named(self, file: SourceFile) -> bool:
+        return not self._page_names.isdisjoint(file.names)
 
     def showing(self, text: set[Shingle]) -> list[SourceFile]:
         """Return the files of which a text seems to hold a good part."""
@@ -86,10 +80,11 @@ class BuiltPage:
         files = [x for x in dict.fromkeys([*self._showing, *near]) if self._signs(x) >= 2]
         # Finished HTML beside another source of the same page is an earlier build of it.
         files = leaders(files, lambda file: -_PAGE_KINDS.index(file.kind))
+        # A README may open as the home page does, and have the better title.
+        if fullest := max(filter(self._is_named, files), key=self._overlap, default=None):
+            files = [file for file in files if not self._is_part_of(file, fullest)]
         files = leaders(files, self._signs)
-        files = leaders(
-            files, lambda file: len(self._shingles_of(file) & self._shingles), _ONE_WORD
-        )
+        files = leaders(files, self._overlap, _ONE_WORD)
         files = leaders(files, self.affinity)
         files = leaders(
             files, lambda file: -len(self._shingles_of(file) - self._shingles), _ONE_WORD
@@ -111,15 +106,16 @@ class BuiltPage:
     def links_by_key(self) -> dict[str, list[int]]:
         """The ids of the elements that hold an address, by its key."""
         found = defaultdict(list)
-        for element, href, url in self.content.addresses:
-            found[Address.of_link(url, href).key].append(element)
+        for element, references in self.content.references.items():
+            for href, url in references:
+                found[Address.of_link(url, href).key].append(element)
         return found
 
     def coverage(self, file: SourceFile) -> float:
         """Return the share of a file's text that is on the page."""
         if file not in self._coverages:
             found = self._shingles_of(file)
-            is_shown = not found and bool(words(file.plain)) and self.shows(file.plain)
+            is_shown = not found and file.has_words and self.shows(file.plain)
             self._coverages[file] = len(found & self._shingles) / len(found) if found else is_shown
         return self._coverages[file]
 
@@ -130,6 +126,13 @@ class BuiltPage:
             return f" {' '.join(found)} " in f" {' '.join(self._words)} "
         return share(shingles(found), self._shingles) > _MOSTLY
 
+    def includes_by_name(self, file: SourceFile) -> bool:
+        return bool(self.source and PurePosixPath(file.path).name in self.source.included_names)
+
+    def signs_of_quoting(self, file: SourceFile) -> int:
+        """Count what tells a post that it quotes from a draft: a page of its own, and its title."""
+        return self._catalog.has_page_named(file) + self.shows(" ".join(file.title))
+
     def affinity(self, file: SourceFile) -> int:
         """Score how well a file's path suits the address, to tell languages and versions apart."""
         ours, theirs = _path_parts(" ".join(self._path)), _path_parts(file.path)
@@ -139,13 +142,34 @@ class BuiltPage:
     def _showing(self) -> list[SourceFile]:
         return self._catalog.showing(self._shingles)[:_MOST_CANDIDATES]
 
+    def _overlap(self, file: SourceFile) -> int:
+        return len(self._shingles_of(file) & self._shingles)
+
+    def _is_part_of(self, file: SourceFile, other: SourceFile) -> bool:
+        """Tell whether `other` has what the page shows of a file, and clearly more of the page."""
+        shown = list(self._shingles_of(file) & self._shingles)
+        has_more = self._overlap(other) > len(shown) + _ONE_WORD
+        return has_more and share(shown, self._shingles_of(other)) > _MOSTLY
+
+    def _is_named(self, file: SourceFile) -> bool:
+        # A home page has no name, and may show whole posts that are each an index file.
+        is_home = not self._name and file.is_index and not self._catalog.has_page_named(file)
+        return is_home or self._name in file.names
+
     def _signs(self, file: SourceFile) -> int:
+        """Count which of a file's text, name and title agree with the page."""
         coverage = self.coverage(file)
         if coverage < _SELDOM and len(self._shingles_of(file)) > _FEW_SHINGLES:
             return 0
+        # Most READMEs are not published, and have the site's name as their title.
+        if file.is_readme and not (coverage >= _MOSTLY and self._is_named(file)):
+            return 0
+        if self._name in file.names and file.kind is Kind.PROSE and not file.has_words:
+            coverage = 1  # A page of images has no text to disagree with.
         title = file.title
         titles = map(words, self.content.titles)
-        has_title = bool(title) and any(x[: len(title)] == title for x in titles)
-        # A home page has no name, and may show whole posts that are each an index file.
-        is_home = not self._name and file.is_index and not file.names & self._catalog.page_names
-        return (coverage >= _MOSTLY) + (self._name in file.names or is_home) + has_title
+        # The site's name may come before or after it.
+        has_title = bool(title) and any(
+            title in (x[: len(title)], x[-len(title) :]) for x in titles
+        )
+        return (coverage >= _MOSTLY) + self._is_named(file) + has_title
