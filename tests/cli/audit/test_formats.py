@@ -153,11 +153,21 @@ def test_a_line_of_a_template_is_shown_once(cli):
     footer = '<footer class="site"><a href="/no">Terms</a></footer>'
     build("site", {path: text + footer for path, text in pages().items()})
     Path("footer.html").write_text(footer)
-    for name, count in {"github": 2, "markdown": 1, "table": 1, "sarif": 1, "csv": 3}.items():
-        assert (
-            cli("audit", "site", "--sources", ".", "--format", name).out.count("footer.html")
-            == count
-        )
+    counts = {"github": 2, "junit": 3, "table": 1, "sarif": 1, "csv": 3, "markdown": 1}
+    for name, count in counts.items():
+        text = cli("audit", "site", "--sources", ".", "--format", name).out
+        assert text.count("footer.html") == count, name
+    assert "(3 pages, in the template)" in text
+
+
+@pytest.mark.sqlite
+def test_a_url_is_named_though_a_longer_one_is_in_the_message(cli):
+    build(
+        "site", {"/": page("Home", '<a href="a.htm">a</a> <a href="a.html">b</a>'), "/a.html": "A"}
+    )
+    for name in "github", "markdown":
+        text = cli("audit", "site", "--format", name).out
+        assert re.search(r"/a\.htm`?: It fails.* Did you mean", text), name
 
 
 HOSTILE = (

@@ -92,7 +92,7 @@ def _lost_page(comparison: Comparison) -> Iterator[Fault]:
     "lost-anchor",
     Severity.WARNING,
     "A page has lost an anchor that outside links may name",
-    "Give the old id to the heading that took its place, or to an empty `<span>` before it.",
+    "Give the old id to the heading that took its place, or to an empty <span> before it.",
 )
 def _lost_anchor(comparison: Comparison) -> Iterator[Fault]:
     pages = {x.old.url: x for x in comparison.kept}

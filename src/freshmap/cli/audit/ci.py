@@ -54,8 +54,8 @@ def write_junit(report: Report, limit: int | None) -> None:
     # With `never`, the exit code is left to whatever reads this file.
     failing = as_severe_as(report.fail_on) or as_severe_as("error")
     total = sum(report.counts.values())
-    shown = total if limit is None else min(total, limit)
-    failures = min(shown, sum(report.counts[severity] for severity in failing))
+    severities = Counter(finding.severity for finding in islice(distinct(report), limit))
+    shown, failures = severities.total(), sum(severities[severity] for severity in failing)
     head = _xml_attributes(
         name="freshmap audit",
         tests=shown if total else 1,
@@ -65,7 +65,7 @@ def write_junit(report: Report, limit: int | None) -> None:
     )
     print(f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites {head}>\n<testsuite {head}>')
     names = Counter[str]()
-    for finding in islice(report, limit):
+    for finding in islice(distinct(report), limit):
         tag = "failure" if finding.severity in failing else "skipped"
         _write_testcase(finding, _test_name(finding, names), tag)
     if not total:  # Some readers take a file with no tests for a failure.

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
-from freshmap.cli.audit.wording import distinct, extent_of, place_of
+from freshmap.cli.audit.wording import distinct, extent_of, place_of, target_of
 from freshmap.cli.terminal import inert
 from freshmap.common.formatting import counted
 
@@ -32,7 +32,8 @@ _COMMIT = re.compile(r"[a-f]{7}", re.IGNORECASE)
 
 def write_markdown(report: Report, limit: int | None) -> None:
     """Print totals by code, then as many problems as fit, from the gravest."""
-    head = [MARKER, f"## Site audit: {report.verdict.rstrip('.')}", ""]
+    title = "Compared with the old version" if report.against else "Site audit"
+    head = [MARKER, f"## {title}: {report.verdict.rstrip('.')}", ""]
     head += [", ".join(map(_code, report.sites[:3]))]
     head += [*(f"\n> {_text(caveat)}" for caveat in report.caveats[:3]), *_totals(report)]
     notes = list(_notes(report))
@@ -69,14 +70,16 @@ def _heading(problem: Problem) -> list[str]:
 
 def _problem(report: Report, problem: Problem) -> Iterator[str]:
     found = list(islice(distinct(report.findings(problem)), _PLACES_OF_A_PROBLEM + 1))
+    if len(found) == 1 and problem.pages > 1:
+        yield f"{_finding(found[0])} ({extent_of(problem)})"
+        return
     yield from map(_finding, found[:_PLACES_OF_A_PROBLEM])
     if len(found) > _PLACES_OF_A_PROBLEM:
         yield f"- And more like it: {extent_of(problem)}."
 
 
 def _finding(finding: AuditFinding) -> str:
-    is_said = finding.url == finding.source_url or (finding.url or "") in finding.message
-    names = filter(None, (place_of(finding), None if is_said else finding.url))
+    names = filter(None, (place_of(finding), target_of(finding)))
     return f"- {' → '.join(map(_code, names)) or 'The site'}: {_text(finding.message)}"
 
 

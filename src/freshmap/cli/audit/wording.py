@@ -30,11 +30,14 @@ def distinct(findings: Iterable[AuditFinding]) -> Iterator[AuditFinding]:
             yield x
 
 
+def target_of(finding: AuditFinding) -> str | None:
+    """Return the URL that a finding is about, unless that is its page or its message names it."""
+    named = {word.strip('"(').rstrip('").,:;?') for word in finding.message.split()}
+    return None if finding.url == finding.source_url or finding.url in named else finding.url
+
+
 def statement(finding: AuditFinding) -> str:
-    """Return the message, with the URL that it is about unless that is plain already."""
-    if not finding.url or finding.url == finding.source_url or finding.url in finding.message:
-        return finding.message
-    return f"{finding.url}: {finding.message}"
+    return ": ".join(filter(None, (target_of(finding), finding.message)))
 
 
 def extent_of(problem: Problem) -> str:
