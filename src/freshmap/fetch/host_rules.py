@@ -71,13 +71,14 @@ class RedirectRules:
     def __init__(self, text: bytes, base_url: str) -> None:
         self._base = base_url
         self._rules = [rule for line in _lines(text) if (rule := self._read(line))]
+        self._forced = [rule for rule in self._rules if rule.is_forced]
 
     def apply(self, url: str, *, is_shadowed: bool) -> tuple[int, str | None] | None:
         """Return a status and a target. A file shadows the rules that are not forced."""
         if not self._rules or not url.startswith(self._base):
             return None
         path, mark, query = url[len(self._base) - 1 :].partition("?")
-        for rule in (x for x in self._rules if x.is_forced or not is_shadowed):
+        for rule in self._forced if is_shadowed else self._rules:
             if (values := rule.match(path, query)) is not None:
                 target = _filled(rule.target, values).partition("#")[0]
                 target += "" if "?" in target or rule.query else mark + query
