@@ -20,15 +20,12 @@ inputs:
   fail-on:
     description: error, warning, notice or never. The default is the settings file's, or error.
   args:
-    description: More arguments of `freshmap audit`, one on each line, such as `--ignore=deep-page`.
+    description: More flags of `freshmap audit`, one on each line, such as `--ignore deep-page`.
 
 outputs:
   markdown:
-    description: The path of the report in Markdown, which is also the job's summary.
+    description: The path of the job's summary in Markdown, cut to fit a comment.
     value: ${{ steps.audit.outputs.markdown }}
-  comparison:
-    description: With `against`, the path of the report on what is lost, in Markdown.
-    value: ${{ steps.audit.outputs.comparison }}
   sarif:
     description: The path of the report in SARIF.
     value: ${{ steps.audit.outputs.sarif }}
@@ -70,7 +67,9 @@ runs:
       run: |
         audit=("$PROGRAM" audit --index "$WORK/freshmap.db" ${SOURCES:+"--sources=$SOURCES"})
         audit+=(${BASELINE:+"--baseline=$BASELINE"})
-        while read -r argument; do audit+=(${argument:+"$argument"}); done <<< "$ARGS"
+        while IFS=$' \t=' read -r flag value; do
+          audit+=(${flag:+"$flag${value:+=$value}"})
+        done <<< "$ARGS"
         crawl=(${BASE_URL:+"--base-url=$BASE_URL"} ${FAIL_ON:+"--fail-on=$FAIL_ON"} -- "$SITE")
 
         status=0
@@ -79,14 +78,15 @@ runs:
 
         # These read the index that the crawl above left.
         for format in markdown sarif; do
-          "${audit[@]}" --fail-on never --format "$format" > "$WORK/report.$format"
-          echo "$format=$WORK/report.$format" >> "$GITHUB_OUTPUT"
+          "${audit[@]}" --fail-on never --format "$format" > "$WORK/audit.$format"
         done
-        cat "$WORK/report.markdown" >> "$GITHUB_STEP_SUMMARY"
-
+        : > "$WORK/lost.markdown"
         if [[ $AGAINST ]]; then
-          "${audit[@]}" --against="$AGAINST" --format markdown "${crawl[@]}" > "$WORK/lost" || status=$?
-          tee -a "$GITHUB_STEP_SUMMARY" < "$WORK/lost"
-          echo "comparison=$WORK/lost" >> "$GITHUB_OUTPUT"
+          "${audit[@]}" --against="$AGAINST" --format markdown "${crawl[@]}" |
+            tee "$WORK/lost.markdown" || status=$?
         fi
+
+        { cat "$WORK/lost.markdown"; echo; cat "$WORK/audit.markdown"; } |
+          tee -a "$GITHUB_STEP_SUMMARY" | awk '(size += length($0) + 1) < 65000' > "$WORK/comment.md"
+        printf 'markdown=%s\nsarif=%s\n' "$WORK/comment.md" "$WORK/audit.sarif" >> "$GITHUB_OUTPUT"
         exit "$status"
