@@ -9,6 +9,9 @@ from threading import Event
 import pytest
 
 import freshmap
+from freshmap.index.engine import connect
+from freshmap.index.engine.database import WriteConflictError
+from freshmap.index.engine.postgres import PostgresDatabase
 from tests.cluster.processes import assert_as_if_alone, ended, hasty, tree, until
 from tests.support.servers import Reply, links, urlset
 
@@ -174,3 +177,35 @@ def test_a_workers_credentials_stay_with_their_site_when_another_comes(processes
         until(lambda: notices and first.states(shared).get("/29") == "ok")
     assert {seen.headers["Authorization"] for seen in first.log} == {"Bearer one"}
     assert not second.log
+
+
+def test_visits_are_stored_side_by_side_and_the_later_of_two_that_meet_gives_way(address):
+    add = "INSERT INTO host (origin) VALUES (?)"
+    server = connect.locate(address)
+    with connect.connected(server, "create") as one, connect.connected(server, "write") as other:
+        with one.transaction_beside_others():
+            one.execute(add, ["a"])
+            with other.transaction_beside_others():
+                other.execute(add, ["b"])
+            with pytest.raises(WriteConflictError), other.transaction_beside_others():
+                other.execute_many(add, [["c"], ["a"]])
+        assert other.rows("SELECT origin FROM host ORDER BY 1") == [("a",), ("b",)]
+
+
+def test_a_batch_that_gave_way_is_stored_whole_in_its_turn(processes, shared, serve, monkeypatch):
+    beside, conflicts = PostgresDatabase.transaction_beside_others, []
+
+    @contextmanager
+    def giving_way(db):
+        with beside(db):
+            yield
+            conflicts.append(db)
+            raise WriteConflictError
+
+    monkeypatch.setattr(PostgresDatabase, "transaction_beside_others", giving_way)
+    sites = [serve(tree(40)) for _ in range(2)]
+    shared.crawl(sites[0].url, max_pages=1)
+    with standing(shared, processes):
+        assert shared.crawl([site.url for site in sites]).complete
+    assert conflicts
+    assert_as_if_alone(shared, sites)

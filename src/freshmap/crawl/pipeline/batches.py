@@ -19,8 +19,8 @@ from freshmap.crawl.store.visits import Content, Visit
 from freshmap.crawl.store.writer import Writer
 from freshmap.fetch.protocol import Response
 from freshmap.index import responses, sites
-from freshmap.index.engine.database import Database
-from freshmap.models import Queued, QueuedSitemap, key_of
+from freshmap.index.engine.database import Database, WriteConflictError
+from freshmap.models import Queued, QueuedSitemap, QueueKey, key_of
 from freshmap.parse.page import Parsed, parse_page
 from freshmap.processes import PendingResults, Pool
 
@@ -29,6 +29,7 @@ _BYTES = 4_000_000
 _SECONDS = 1.0
 # A commit rewrites pages all over the index of URLs, so in a large index it must hold more visits.
 _URLS_OF_A_STEP, _MOST_STEPS = 50_000, 10
+_TURNS_AFTER_A_CONFLICT = 8  # Hosts that link to each other would have every batch stored twice.
 _PARSED_AT_ONCE = 100  # Of the pages that were stored unparsed.
 
 
@@ -55,7 +56,8 @@ class Batches:
     ) -> None:
         self._health, self._on_stored = health, on_stored
         self._db, self._registry, self._coordinator, self._pool = db, registry, coordinator, pool
-        self._state = controls.state
+        self._state, self._clock = controls.state, controls.clock
+        self._turns_to_take = 0
         self._sitemap_reader = SitemapReader(db, registry, controls.clock)
         self._open, self._parsing = _Batch(), _Batch()
         self._committed, self._cost = time.monotonic(), 0.0
@@ -154,26 +156,46 @@ class Batches:
             self._registry.note_visit(visit)
         if not done and not robots and not self._registry.is_unsaved:
             return []
-        with self._registry.transaction():
-            allowed = self._coordinator.fence(done)
-            visits = [visit for visit in visits if key_of(visit.queued) in allowed]
-            self._writer.store_visits(visits)
-            for origin, rules, body in robots:
-                if self._registry.has_site_on(origin):
-                    bans.store_robots(self._db, origin, body)
-                self._sitemap_reader.hear_robots(origin, [url for url, _ in rules.sitemaps])
-            stored = [queued for queued in done if key_of(queued) in allowed]
-            self._sitemap_reader.store(answers.sitemaps, self._writer.catalog, stored)
-            fetched = [visit for visit in visits if visit.at is not None]
-            not_modified = sum(visit.not_modified is not None for visit in fetched)
-            sites.note_progress(self._db, self._state.run, len(fetched), not_modified)
+        visits = self._store(answers, robots)
         self._on_stored(visits)
-        self._state.fetched += len(fetched)
+        self._state.fetched += sum(visit.at is not None for visit in visits)
         self._state.parsed += sum(
             1 for x in visits if x.content and x.content.body and x.content.parsed
         )
         self._note_fed()
         return done
+
+    def _store(self, answers: Answers, robots: list[RobotsRead]) -> list[Visit]:
+        """Return the visits that were stored. Visits alone are stored beside other workers'."""
+        registry, reader, done = self._registry, self._sitemap_reader, answers.items
+        is_plain = not (robots or answers.sitemaps or registry.is_unsaved or reader.unrooted(done))
+        if is_plain and self._coordinator.has_company and not self._turns_to_take:
+            try:
+                with self._db.transaction_beside_others():
+                    registry.refresh()
+                    return self._store_visits(answers.visits, self._coordinator.fence(done))
+            except WriteConflictError:
+                self._writer = Writer(self._db, registry.admit, self._clock)  # Its ids are void.
+                self._turns_to_take = _TURNS_AFTER_A_CONFLICT
+        self._turns_to_take = max(self._turns_to_take - 1, 0)
+        with registry.transaction():
+            allowed = self._coordinator.fence(done)
+            visits = self._store_visits(answers.visits, allowed)
+            for origin, rules, body in robots:
+                if registry.has_site_on(origin):
+                    bans.store_robots(self._db, origin, body)
+                reader.hear_robots(origin, [url for url, _ in rules.sitemaps])
+            stored = [queued for queued in done if key_of(queued) in allowed]
+            reader.store(answers.sitemaps, self._writer.catalog, stored)
+        return visits
+
+    def _store_visits(self, visits: list[Visit], allowed: set[QueueKey]) -> list[Visit]:
+        visits = [visit for visit in visits if key_of(visit.queued) in allowed]
+        self._writer.store_visits(visits)
+        fetched = [visit for visit in visits if visit.at is not None]
+        not_modified = sum(visit.not_modified is not None for visit in fetched)
+        sites.note_progress(self._db, self._state.run, len(fetched), not_modified)
+        return visits
 
     def parse_stored(self) -> int:
         """Parse some of the pages that were stored unparsed, and return how many."""

@@ -54,8 +54,7 @@ class SitemapReader:
     ) -> None:
         """Call this in the transaction that stores `done`. Any other answer is dropped."""
         allowed = set(map(key_of, done))
-        unrooted = ({queued.site for queued in done} - self._rooted) & self._registry.sites.keys()
-        for site in map(self._registry.sites.__getitem__, unrooted):
+        for site in self.unrooted(done):
             catalog.fed_hosts |= self._set_roots(site)
         for queued, response in answers:
             catalog.fed_hosts.add(queued.host)  # Its pages waited for this.
@@ -64,12 +63,20 @@ class SitemapReader:
             if file and file.url == queued.url and key_of(queued) in allowed:
                 self._store(self._registry.sites[file.site], file, response, catalog)
 
+    def unrooted(self, done: Sequence[Queued]) -> list[Site]:
+        """Return the sites of these visits whose first sitemaps can be queued now."""
+        sites = self._registry.sites
+        waiting = ({queued.site for queued in done} - self._rooted) & sites.keys()
+        return [
+            site
+            for site in map(sites.__getitem__, waiting)
+            if site.settings.sitemaps and not site.record.is_list and site.record.phase == "landed"
+            # Its robots.txt may be another worker's to read.
+            if site.origin in self._named or site.settings.ignore_robots
+        ]
+
     def _set_roots(self, site: Site) -> set[int]:
         settings, record = site.settings, site.record
-        if not settings.sitemaps or record.is_list or record.phase != "landed":
-            return set()
-        if site.origin not in self._named and not settings.ignore_robots:
-            return set()  # Its robots.txt is another worker's to read.
         self._rooted.add(site.id)
         named = [*_web_urls(settings.sitemap, record.folder), *self._named.get(site.origin, ())]
         if record.directory and not settings.external:  # Reading a folder needs no network.

@@ -1,7 +1,8 @@
 """A connection to an index, on either engine.
 
 All other code writes one SQL text for both: SQLite's, kept to what `dialect` can turn
-into PostgreSQL's. On both, write transactions take turns, so ids rise in the order of commits.
+into PostgreSQL's. On both, write transactions take turns, so the feed's ids rise in the order of
+commits. Only those that store visits may run side by side.
 """
 
 import re
@@ -39,6 +40,10 @@ class Server:
 
 
 Location = Path | Server
+
+
+class WriteConflictError(Exception):
+    """A transaction beside others met their rows, and was rolled back. Do it again in turn."""
 
 
 class Cursor(Protocol):
@@ -109,6 +114,10 @@ class Database(ABC):
     @abstractmethod
     def transaction(self, *, writes: bool = True) -> AbstractContextManager[None]:
         """Commit all or nothing. Inside another transaction, this joins it."""
+
+    def transaction_beside_others(self) -> AbstractContextManager[None]:
+        """Write while others of this kind do, and while no plain transaction does."""
+        return self.transaction()
 
     @abstractmethod
     def format(self) -> int:

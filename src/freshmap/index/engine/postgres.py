@@ -1,7 +1,8 @@
 """A PostgreSQL index: the tables of one schema, which any number of workers share.
 
 Write transactions take turns, by one advisory lock. So none can deadlock with another, and the
-change feed's ids are committed in order: a cursor never skips a row.
+change feed's ids are committed in order: a cursor never skips a row. Those that store visits share
+the lock, since they write the rows of different hosts. If two do meet, one gives way.
 """
 
 import itertools
@@ -23,6 +24,7 @@ from freshmap.index.engine.database import (
     Database,
     Parameters,
     Server,
+    WriteConflictError,
     corrupt,
     invalid_address,
     missing,
@@ -56,6 +58,8 @@ _CONNECTION_DEFAULTS = {
 # A new index grows faster than its statistics, and a scan planned for an empty table would stay.
 _SESSION = "SET enable_seqscan = off; SET jit = off; SET client_min_messages = error"
 _LOCK = f"{APPLICATION_ID}, hashtext(current_schema())"
+_ALONE = f"SELECT pg_advisory_xact_lock({_LOCK}); SET LOCAL lock_timeout = 0"
+_BESIDE_OTHERS = f"SELECT pg_advisory_xact_lock_shared({_LOCK})"  # It waits briefly for rows too.
 _LOCK_TRY_SECONDS = 0.5
 _ROWS_FETCHED = 2000
 _IDS_AT_ONCE = 500
@@ -266,28 +270,46 @@ class PostgresDatabase(Database):
     def transaction(self, *, writes: bool = True) -> Iterator[None]:
         if self._in_transaction:
             yield
-            return
-        try:
-            if writes:
-                self._begin_write()
-            else:
+        elif writes:
+            with self._writing(_ALONE):
+                yield
+        else:
+            with self._all_or_nothing():
                 self.connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+                yield
+
+    @contextmanager
+    def transaction_beside_others(self) -> Iterator[None]:
+        try:
+            with self._writing(_BESIDE_OTHERS):
+                yield
+        except (errors.UniqueViolation, errors.LockNotAvailable, errors.DeadlockDetected) as error:
+            raise WriteConflictError from error
+
+    @contextmanager
+    def _writing(self, lock: str) -> Iterator[None]:
+        with self._all_or_nothing():
+            self._begin_write(lock)
             yield
-            if writes and time.monotonic() - self._analysed_at > _STATISTICS_SECONDS:
+            if time.monotonic() - self._analysed_at > _STATISTICS_SECONDS:
                 self._analyze_if_grown()
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        try:
+            yield
             self.connection.execute("COMMIT")
         except BaseException:
             with suppress(psycopg.Error):  # The server rolls back for a connection that is lost.
                 self.connection.execute("ROLLBACK")
             raise
 
-    def _begin_write(self) -> None:
+    def _begin_write(self, lock: str) -> None:
         while True:
             try:
                 self.connection.execute(
                     "BEGIN ISOLATION LEVEL READ COMMITTED;"
-                    f" SET LOCAL lock_timeout = '{_LOCK_TRY_SECONDS}s';"
-                    f" SELECT pg_advisory_xact_lock({_LOCK}); SET LOCAL lock_timeout = 0"
+                    f" SET LOCAL lock_timeout = '{_LOCK_TRY_SECONDS}s'; {lock}"
                 )
                 return
             except errors.LockNotAvailable:
