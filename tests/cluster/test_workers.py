@@ -9,6 +9,7 @@ from threading import Event
 import pytest
 
 import freshmap
+from freshmap.crawl.changes import differences
 from freshmap.index.engine import connect
 from freshmap.index.engine.database import WriteConflictError
 from freshmap.index.engine.postgres import PostgresDatabase
@@ -209,3 +210,23 @@ def test_a_batch_that_gave_way_is_stored_whole_in_its_turn(processes, shared, se
         assert shared.crawl([site.url for site in sites]).complete
     assert conflicts
     assert_as_if_alone(shared, sites)
+
+
+def test_versions_are_compared_while_others_write(shared, address, serve, monkeypatch):
+    """The other writes as a later visit would, and it is that one that is published."""
+    site = serve({"/": "<main>The price is 10 euros.</main>"})
+    shared.crawl(site.url)
+    compare, cursor = differences.compare_versions, list(shared.changes())[-1].id
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(differences, "compare_versions", compare)
+        with connect.connected(connect.locate(address), "write") as db, db.transaction():
+            db.execute("UPDATE observation SET at = at + 1")
+        return compare(*arguments)
+
+    monkeypatch.setattr(differences, "compare_versions", overtaken)
+    site.pages["/"] = "<main>The price is 12 euros.</main>"
+    shared.crawl(site.url)
+    [change] = shared.changes(after=cursor)
+    assert change.kind == "content"
+    assert change.at > shared.show(site.url).fetched_at

@@ -1,12 +1,14 @@
 """Change detection: one serial step that classifies visits, publishes changes and plans revisits.
 
 A visit is committed as an observation, with the body that it replaced. It leaves in the commit
-that publishes its change, so a change is published once, whenever the process dies.
+that publishes its change, so a change is published once, whenever the process dies. Versions are
+compared before that transaction begins, so that other workers can write meanwhile.
 """
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from freshmap.crawl.changes import observations, signals
 from freshmap.crawl.changes.files import compare_files
@@ -25,6 +27,11 @@ from freshmap.models import Role
 from freshmap.parse.dates import BIRTH_OF_THE_WEB
 from freshmap.records import ChangeKind, State
 
+if TYPE_CHECKING:
+    from freshmap.freshness.compare import Comparison
+
+    Compared = Mapping[Observation, Comparison | Classification]
+
 log = logging.getLogger(__name__)
 
 _BATCH, _OF_A_SITE, _LARGEST_BATCH = 2000, 40, 30_000
@@ -36,16 +43,21 @@ def detect_changes(
     db: Database, registry: SiteRegistry, scheduler: RevisitScheduler, run_began: float
 ) -> None:
     while True:
-        with registry.transaction():  # No other worker may come between reading and publishing.
+        with db.transaction(writes=False):
+            registry.refresh()
+            batch = list(_within_memory(observations.pending(db, _batch_size(db, registry))))
+            compared = _compare_pages(db, registry, batch)
+        with registry.transaction():
             by_site: dict[int | None, list[Observation]] = defaultdict(list)
-            for seen in _within_memory(observations.pending(db, _batch_size(db, registry))):
+            for seen in _still_pending(db, batch) if db.is_shared else batch:
                 by_site[seen.site].append(seen)
             for site_id, group in by_site.items():
                 if site_id in registry.sites and site_id is not None:
-                    _detect_in_site(db, registry.sites[site_id], group, scheduler, run_began)
+                    site = registry.sites[site_id]
+                    _detect_in_site(db, site, group, compared, scheduler, run_began)
                 else:
                     observations.clear(db, [seen.id for seen in group])
-        if not by_site:
+        if not batch:
             return
 
 
@@ -63,17 +75,36 @@ def _within_memory(pending: list[Observation]) -> Iterator[Observation]:
             return
 
 
+def _compare_pages(db: Database, registry: SiteRegistry, batch: list[Observation]) -> "Compared":
+    if not (pages := [x for x in batch if _differs(x) and not x.is_file]):
+        return {}
+    # A first crawl need not import it.
+    from freshmap.crawl.changes.differences import compare_versions
+
+    sites = registry.sites
+    return {x: compare_versions(db, sites[x.site], x) for x in pages if x.site and x.site in sites}
+
+
+def _differs(seen: Observation) -> bool:
+    return seen.compared_bytes is not None and seen.state == State.OK
+
+
+def _still_pending(db: Database, batch: list[Observation]) -> Iterator[Observation]:
+    """Leave out what another worker has published, or fetched again, since it was read."""
+    return filter(set(observations.pending(db, len(batch))).__contains__, batch)
+
+
 def _detect_in_site(
     db: Database,
     site: Site,
     group: list[Observation],
+    compared: "Compared",
     scheduler: RevisitScheduler,
     run_began: float,
 ) -> None:
-    differing = [x for x in group if x.compared_bytes is not None and x.state == State.OK]
-    classifications = {seen.id: compare_files(db, seen) for seen in differing if seen.is_file}
-    if pages := [seen for seen in differing if not seen.is_file]:
-        from freshmap.crawl.changes.differences import classify  # A first crawl need not import it.
+    classifications = {x.id: compare_files(db, x) for x in group if _differs(x) and x.is_file}
+    if pages := {seen: compared[seen] for seen in group if seen in compared}:
+        from freshmap.crawl.changes.differences import classify
 
         classifications |= classify(db, site, pages, (run_began, group[-1].at))
     if any(x.site == site.id and not x.is_held for x in incidents.open_ones(db).values()):

@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from freshmap.crawl.changes import observations
 from freshmap.crawl.changes.observations import Observation
@@ -24,15 +24,17 @@ _RECENT_FETCHES = 2000
 
 
 def classify(
-    db: Database, site: Site, seen: Sequence[Observation], span: tuple[float, float]
+    db: Database,
+    site: Site,
+    found: Mapping[Observation, Comparison | Classification],
+    span: tuple[float, float],
 ) -> dict[int, Classification]:
-    """All the pages give their evidence before any one is judged.
+    """Judge what `compare_versions` found. All the pages give their evidence first.
 
     `span` runs from the start of the round of fetches to the last one that is being classified.
     """
-    found = {page.id: _compare(db, site, page) for page in seen}
-    compared = [(page, c) for page in seen if isinstance(c := found[page.id], Comparison)]
-    classifications = {page: x for page, x in found.items() if isinstance(x, Classification)}
+    compared = [(page, x) for page, x in found.items() if isinstance(x, Comparison)]
+    classifications = {page.id: x for page, x in found.items() if isinstance(x, Classification)}
     if not compared:
         return classifications
     evidence = _load_evidence(db, site.id)
@@ -65,7 +67,8 @@ def _save_evidence(db: Database, site: int, evidence: Evidence) -> None:
     db.execute("UPDATE site SET slots = ? WHERE id = ?", (json.dumps(slots), site))
 
 
-def _compare(db: Database, site: Site, page: Observation) -> Comparison | Classification:
+def compare_versions(db: Database, site: Site, page: Observation) -> Comparison | Classification:
+    """This is the slow part, and it only reads."""
     old, new = observations.versions(db, page.id)
     if old.body is None or new.body is None:  # It was a file, and is a page now.
         types = (header(version.headers, "content-type") or "" for version in (old, new))

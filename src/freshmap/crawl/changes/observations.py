@@ -30,6 +30,7 @@ class Observation(NamedTuple):
     is_file: bool
     redirected_at: float | None
     is_start: bool
+    digest: int | None
 
 
 class Version(NamedTuple):
@@ -59,7 +60,7 @@ def pending(db: Database, limit: int) -> list[Observation]:
                 CASE WHEN p.digest IS NULL THEN 0 ELSE p.size END
             END,
             p.file_digest, u.published_digest, p.noindex, p.digest IS NULL, u.redirected_at,
-            u.depth = 0
+            u.depth = 0, p.digest
         FROM observation o CROSS JOIN url u ON u.id = o.url LEFT JOIN page p ON p.url = u.id
         WHERE coalesce(p.parsed_with, 0) >= 0
         ORDER BY o.at, o.url LIMIT ?
