@@ -2,12 +2,14 @@
 
 Each argument is an archive or a folder that holds SITE/v0, SITE/v1... and SITE/labels.json, which
 gives each later version's pages as `content` or `template` (or `same`). Other labels are not
-scored. freshmap crawls each version from a loopback server, as a user would.
+scored. freshmap crawls each version from a loopback server, as a user would. The script fails if
+a version is taken for an incident.
 """
 
 import hashlib
 import json
 import re
+import sys
 import tarfile
 from argparse import ArgumentParser
 from collections import Counter, defaultdict
@@ -19,7 +21,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
 
-from measure import print_table
+from measure import no_incident, print_table
 from selectolax.lexbor import LexborHTMLParser
 
 import freshmap
@@ -69,11 +71,12 @@ def detect(versions: list[Pages], at_once: int | None) -> Iterator[set[str]]:
     with TemporaryDirectory() as folder, chdir(folder), serving(served) as url:
         index, cursor = freshmap.open(), 0
         index.crawl(url, exclude="*?*")
-        for version in versions[1:]:
+        for number, version in enumerate(versions[1:], 1):
             served.clear()
             served.update(version)
-            while not index.crawl(max_pages=at_once).complete:
-                pass
+            with no_incident(index, f"Version {number}"):
+                while not index.crawl(max_pages=at_once).complete:
+                    pass
             changes = list(index.changes(after=cursor, kind="content"))
             cursor = max((change.id for change in changes), default=cursor)
             yield {file_of(change.url.removeprefix(url)) for change in changes}
@@ -155,6 +158,7 @@ def main() -> None:
                 (Path(unpacked) if source.is_file() else source).rglob("labels.json")
             ).parent
             versions, steps = read_site(folder)
+        print(f"Crawling {folder.name}", file=sys.stderr)
         for method, changed in list(METHODS.items())[: 1 if args.alone else None]:
             for step, (found, labels) in enumerate(zip(changed(versions), steps, strict=True), 1):
                 for path, verdict in judge(found, labels):
@@ -163,7 +167,7 @@ def main() -> None:
                         print(f"{method}: {verdict}: {folder.name}/v{step}/{path}")
         if not args.alone:
             every_price_raised(folder.name, versions, steps[0])
-    print()
+    print("No version was taken for an incident.\n")
     print_table(
         ["F1", *scores["freshmap"], "All"],
         [

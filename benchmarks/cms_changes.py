@@ -4,12 +4,14 @@
 
 CMS_FOLDER holds a launcher for each system, which takes `start DIR PORT`, `edit DIR STEP` and
 `stop DIR`. An edit prints each path that it truly changed, and how. A system passes if the feed
-has every one of those changes, and four in five of its `content` rows are among them.
+has every one of those changes, and four in five of its `content` rows are among them. The script
+fails at once if a step is taken for an incident.
 """
 
 from collections import Counter
 
 from cms import main, output
+from measure import no_incident
 
 import freshmap
 
@@ -37,7 +39,8 @@ def check(launcher, folder, url):
         for step in range(STEPS[launcher.name]):
             cursor = max(change.id for change in index.changes())
             edit = output(launcher, "edit", folder, step)
-            index.crawl()
+            with no_incident(index, f"Step {step} of {launcher.name}"):
+                index.crawl()
             truth = [line.split("\t") for line in edit.splitlines()]
             rows = {(x.url[len(url) - 1 :], x.kind) for x in index.changes(after=cursor)}
             for verdict, path, kind in score_step(truth, rows):
@@ -47,7 +50,7 @@ def check(launcher, folder, url):
     content_rows = verdicts["true"] + verdicts["false"]
     print(
         f"{launcher.name}: {verdicts['found']} of {verdicts['found'] + verdicts['missed']} true"
-        f" changes reported, {verdicts['true']} of {content_rows} content rows true"
+        f" changes reported, {verdicts['true']} of {content_rows} content rows true, no incident"
     )
     return not verdicts["missed"] and verdicts["true"] >= LEAST_PRECISION * content_rows
 

@@ -10,9 +10,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
@@ -25,6 +27,17 @@ class Cost:
     wall_seconds: float
     peak_bytes: float  # Resident memory of the largest process, not the sum over them.
     written_bytes: float  # That it sent to a disk. A RAM disk counts for none.
+
+
+@contextmanager
+def no_incident(index: Any, edit: str) -> Iterator[None]:
+    """Exit if the crawls of an edit took it for a bad day, even for a moment."""
+    try:
+        yield
+    finally:
+        for alert in index.alerts():
+            if alert.kind == "incident":
+                sys.exit(f"{edit} was taken for an incident. {alert.message}")
 
 
 def measure(command: Sequence[str | Path], folder: Path, *good_codes: int) -> tuple[Cost, str]:
