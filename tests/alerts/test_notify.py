@@ -23,7 +23,8 @@ def test_ten_pages_turning_noindex_give_three_messages_and_leave_the_sitemap(ser
     index.watch(duration="9h", **options)
     seen = [change.at.timestamp() for change in index.changes(kind="signals")]
     assert len(set(seen)) == 10
-    assert [message["at"] - seen[0] < 60 for message in inbox.messages] == [True]
+    first, update = (message["at"] for message in inbox.messages)
+    assert (first - seen[0] < 60, update - seen[-1] < 60) == (True, True)
     listed = re.findall(f"<loc>{site.origin}(.*?)<", Path("public/sitemap.xml").read_text())
     assert sorted(listed) == sorted(["/", *site.paths[11:]])
     clock.sleep(24 * HOUR)
@@ -35,6 +36,19 @@ def test_ten_pages_turning_noindex_give_three_messages_and_leave_the_sitemap(ser
     assert update.startswith("Update: 10 pages lost indexability")
     assert re.match(r"Closed after \d+ hours: 10 pages .*\nThe pages are indexable again", closing)
     assert [(x.id, x.pages, bool(x.closed_at)) for x in told] == [(1, 1, 0), (1, 10, 0), (1, 10, 1)]
+
+
+@sqlite
+def test_the_whole_of_a_deploy_is_told_within_minutes(serve, index, clock):
+    site, told = shop(serve, 9), []
+    index.crawl(site.url)
+    for paths in site.paths[1:2], site.paths[2:5]:
+        add_to_head(site, paths)
+        index.crawl()
+    for _ in range(2):
+        index.watch(duration="3m", on_alert=told.append)
+        told.append(None)
+    assert [alert and alert.pages for alert in told] == [None, 4, None]
 
 
 def test_a_failing_receiver_loses_nothing_and_a_new_one_gets_no_history(serve, index):
@@ -67,6 +81,7 @@ def test_an_incident_is_told_though_the_crawl_fails(serve, index):
     opening, closing = inbox.texts
     assert opening.startswith("Error: The site has an incident")
     assert "(at)channel, see evil[.]example" in opening
+    assert "give one and the same page" in inbox.messages[0]["title"]
     assert closing.endswith("The site is well again.")
     assert len(list(index.alerts())) == 1
 

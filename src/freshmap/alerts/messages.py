@@ -7,7 +7,7 @@ from typing import NamedTuple
 from freshmap import urls
 from freshmap.alerts.queries.store import StoredAlert
 from freshmap.common.formatting import counted
-from freshmap.records import Severity, moment_at
+from freshmap.records import AlertKind, Severity, moment_at
 
 _DETAILED_CHARACTERS, _MOST_CHARACTERS = 900, 1500  # Discord refuses a message over 2,000.
 _LONGEST_TITLE, _LONGEST_LINE = 140, 240
@@ -46,7 +46,7 @@ def compose(news: Sequence[tuple[StoredAlert, bool]]) -> Message:
     sites = list(dict.fromkeys(map(_site, alerts)))
     where = sites[0] if len(sites) == 1 else counted(len(sites), "site")
     if len(alerts) == 1:
-        what = defused(alerts[0].headline) if still_open else f"{alerts[0].kind} alert closed"
+        what = _gist(alerts[0])
     else:
         counts = {"open": len(still_open), "closed": len(alerts) - len(still_open)}
         what = ", ".join(f"{counted(n, 'alert')} {state}" for state, n in counts.items() if n)
@@ -64,6 +64,14 @@ def compose(news: Sequence[tuple[StoredAlert, bool]]) -> Message:
     if any(alert.severity == Severity.ERROR for alert in still_open):
         tone = "failure"
     return Message(f"{where}: {what}"[:_LONGEST_TITLE], "\n\n".join(parts), tone)
+
+
+def _gist(alert: StoredAlert) -> str:
+    """A locked phone shows only the title, so that of an incident says what was seen."""
+    if alert.closed_at is not None:
+        return f"{alert.kind} alert closed"
+    is_incident = alert.kind == AlertKind.INCIDENT
+    return defused(alert.details.partition("\n")[0] if is_incident else alert.headline)
 
 
 def _site(alert: StoredAlert) -> str:

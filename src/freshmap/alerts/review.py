@@ -12,6 +12,7 @@ from dataclasses import replace
 
 from xxhash import xxh3_64_intdigest
 
+from freshmap import urls
 from freshmap.alerts.causes import CAUSES, CERTIFICATE, DAY, Cause, Subject, Trouble, Unknown
 from freshmap.alerts.queries import evidence, store
 from freshmap.alerts.queries.store import StoredAlert
@@ -30,6 +31,7 @@ _COVERAGE = (
     *("scope", "subdomains", "include", "exclude", "drop_tracking", "drop_param", "assets"),
     *("sitemaps", "sitemap", "max_depth", "max_url_length", "max_links", "allow_traps"),
 )
+_SETTLING_SECONDS = 300
 _SEVERITIES = [Severity.NOTICE, Severity.WARNING, Severity.ERROR]
 
 
@@ -84,11 +86,15 @@ def _mirror(db: Database, incident: Incident, name: str, now: float) -> bool:
         alert.severity, alert.rank, alert.grown_at = Severity.ERROR.value, 1, incident.since
         alert.pages = incident.pages
         alert.headline = "The site has an incident"
-        kept = f"the index keeps its {counted(incident.pages, 'page')} unchanged meanwhile"
-        alert.details = f"{' '.join(incident.seen.split())}\n{kept}"
+        seen = " ".join(incident.seen.replace(f" {urls.origin(name)}/", " /").split())
+        kept = (
+            f"the index, exports and sitemap keep its {counted(incident.pages, 'page')} meanwhile"
+        )
+        alert.details = f"{seen}\n{kept}"
         store.save(db, alert, now, is_news=not alert.news)
     if incident.closed_at is None:
         return False
+    alert.headline, alert.details = "The site had an incident", alert.details.partition("\n")[0]
     ending = "The site is well again."
     if incident.believed_at is not None:
         ending = "It lasted or was accepted, so what the site now answers was published."
@@ -198,14 +204,20 @@ def _is_news(before: StoredAlert, alert: StoredAlert) -> bool:
         > _SEVERITIES.index(Severity(before.severity))
         or (alert.held_at is not None and before.held_at is None)
         or (alert.kind == AlertKind.ROBOTS and alert.details != before.details)
-        or (alert.kind != AlertKind.CERTIFICATE and alert.pages >= 10 * (alert.news_pages + 1))
+        or (alert.kind != AlertKind.CERTIFICATE and alert.pages >= 10 * max(alert.news_pages, 1))
     )
 
 
 def _growth_told_at(alert: StoredAlert) -> float | None:
-    """Slower growth is told a day after the last news, if the pages have tripled since."""
-    has_tripled = alert.pages >= max(3 * alert.news_pages, 1)
-    return alert.news_at + DAY if has_tripled and alert.kind != AlertKind.CERTIFICATE else None
+    """Return when to tell that an alert's pages have tripled since its last news.
+
+    The first page of a deploy opens an alert, and the others follow within minutes.
+    """
+    if alert.pages < max(3 * alert.news_pages, 1) or alert.kind == AlertKind.CERTIFICATE:
+        return None
+    settled_at = alert.opened_at + _SETTLING_SECONDS
+    is_deploy = alert.news == alert.first_news and alert.grown_at <= settled_at
+    return settled_at if is_deploy else alert.news_at + DAY
 
 
 def _digest(site: Subject, keys: tuple[str, ...], *facts: object) -> int:
