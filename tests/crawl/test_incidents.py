@@ -1,5 +1,6 @@
 import contextlib
 import json
+import os
 import re
 import signal
 import sqlite3
@@ -16,11 +17,16 @@ import freshmap
 from freshmap.index.engine.connect import connected
 from freshmap.index.incidents import recent
 from freshmap.records import ChangeKind
+from tests.support.alerts import Inbox
 from tests.support.living import BAD_DAYS, LivingSite, page, words
 from tests.support.servers import Reply, links, redirect
 
 HOUR, DAY = 3600, 86400
 COMMON = list(BAD_DAYS)[:5]
+EVERY_URL = (
+    "SELECT url, state, status, error, title, indexable, in_sitemap, inlinks, redirect_to, depth,"
+    " changed_at FROM urls ORDER BY url"
+)
 
 
 @pytest.fixture
@@ -31,18 +37,21 @@ def site(serve, index):
     return site
 
 
+def entries(folder):
+    return re.findall("<(?:loc|lastmod)>[^<]*", Path(folder, "sitemap.xml").read_text())
+
+
 def published(index):
     """All that a bad day must leave alone."""
     index.export("pages.jsonl", format="jsonl")
     index.write_sitemap("map")
     rows = [json.loads(line) for line in Path("pages.jsonl").read_text().splitlines()]
-    columns = "url, state, status, error, title, indexable, in_sitemap, inlinks, redirect_to"
     return dict(
-        urls=list(index.sql(f"SELECT {columns} FROM urls ORDER BY url")),
+        urls=list(index.sql(EVERY_URL)),
         links=list(index.links()),
         feed=list(index.changes(kind=list(ChangeKind))),
         export=[(row["url"], row["text"]) for row in rows],
-        sitemap=re.findall("<(?:loc|lastmod)>[^<]*", Path("map/sitemap.xml").read_text()),
+        sitemap=entries("map"),
     )
 
 
@@ -68,6 +77,11 @@ def incidents(index):
     return [incident.closed_at is None for incident in stored_incidents(index)]
 
 
+def alerts(index):
+    """The kind of each, and whether it is open."""
+    return [(alert.kind, alert.closed_at is None) for alert in index.alerts()]
+
+
 def summary_of(call, **options):
     try:
         return call(retries=0, **options)
@@ -84,7 +98,10 @@ def crawl_due(index):
 
 
 def watch(index):
-    return summary_of(index.watch, duration=400)
+    keeper = freshmap.SitemapKeeper(index, out="kept")
+    summary = summary_of(index.watch, duration=400, after_changes=keeper)
+    assert entries("kept") == entries("map")
+    return summary
 
 
 def workers(index):
@@ -97,24 +114,35 @@ def workers(index):
     return summary_of(index.crawl, due=True, max_pages=0)
 
 
+def copy_of(index, clock):
+    freshmap.copy(os.environ.get("FRESHMAP_INDEX") or index.path, "control.db")
+    return freshmap.open("control.db", clock=clock)
+
+
 def live_through(bad_day, run, site, index, clock):
     before, ttls_before = published(index), ttls(index)
+    control = copy_of(index, clock) if bad_day in COMMON else None  # It never meets the bad day.
     clock.now += 2 * DAY
     site.bad_day = bad_day
     assert run(index).stopped_because == "incident"
     site.take_requests()
     clock.now += HOUR
     assert run(index).stopped_because == "incident"
-    assert len([x for x in site.take_requests() if "robots" not in x]) <= (
-        20 if run is watch else 9
-    )
+    probes = [path for path in site.take_requests() if "robots" not in path]
+    assert len(probes) <= (20 if run is watch else 12)
     assert (published(index), ttls(index), incidents(index)) == (before, ttls_before, [True])
+    assert alerts(index) == [("incident", True)]
 
     site.bad_day = None
     assert run(index).complete
     assert set(site.take_requests()) >= set(site.paths)
-    assert published(index) == before
-    assert incidents(index) == [False]
+    assert (published(index), alerts(index)) == (before, [("incident", False)])
+    if control:
+        crawl_due(control)
+        assert (list(index.sql(EVERY_URL)), ttls(index)) == (
+            list(control.sql(EVERY_URL)),
+            ttls(control),
+        )
 
 
 @pytest.mark.sqlite
@@ -140,8 +168,7 @@ def test_workers_hold_a_bad_day(run, bad_day, site, index, clock):
 
 @pytest.mark.sqlite
 def test_ttls_end_as_if_there_had_been_no_bad_day(site, index, clock):
-    freshmap.copy(index.path, "control.db")
-    control = freshmap.open("control.db", clock=clock)
+    control = copy_of(index, clock)
     clock.now += DAY / 2  # So that half of the pages are due.
     site.bad_day = "maintenance"
     assert crawl_due(index).stopped_because == "incident"
@@ -173,6 +200,29 @@ def test_the_command_says_what_it_saw(serve, cli):
     assert 'pages tried give one and the same page ("Back soon")' in err
     assert "--accept-incident" in err
     assert cli("watch", "--for", "0.3s").code == 1
+
+
+@pytest.mark.sqlite
+def test_the_command_still_tells_of_other_sites_and_of_a_lost_message(serve, cli):
+    sick, well, inbox = LivingSite(serve, count=6), LivingSite(serve, count=6), Inbox(serve, 500)
+    cli("crawl", sick.url, well.url)
+    sick.bad_day = "all 404"
+    del well.pages["/page-3"]
+    code, out, err = cli("crawl", "--notify", inbox.address)
+    assert (code, err.count("has an incident")) == (1, 1)
+    assert "Changes: 1 gone." in out
+    assert "/page-3 (404), linked from /" in err
+    assert "failed: HTTP 500" in err
+
+
+@pytest.mark.sqlite
+def test_a_stamped_page_that_keeps_most_of_the_words_is_noticed(serve, index):
+    site, terms = LivingSite(serve, count=8), words("terms", 80)
+    site.pages |= {x: page(x[1:], f"{words(x, 20)} {terms}") for x in site.paths}
+    index.crawl(site.url)
+    before = published(index)
+    site.pages |= {x: page("Back soon", f"Ref. {id(x)} {terms}") for x in site.paths}
+    assert (crawl(index).stopped_because, published(index)) == ("incident", before)
 
 
 @pytest.mark.parametrize(
@@ -209,6 +259,15 @@ def test_an_incident_can_be_accepted_and_the_next_is_held_again(option, site, in
     assert crawl(index).stopped_because == "incident"
 
 
+def test_an_acceptance_binds_whichever_run_next_looks_at_the_site(serve, index):
+    site = LivingSite(serve, count=6)
+    index.crawl(site.url)
+    site.bad_day = "maintenance"
+    crawl(index)
+    summary_of(index.crawl, accept_incident=True, max_pages=0)
+    assert crawl_due(index).changes["content"] == 7
+
+
 @pytest.mark.sqlite
 def test_another_symptom_is_held_anew(site, index, clock):
     before, site.bad_day = published(index), "all 500"
@@ -229,6 +288,7 @@ def test_a_partial_removal_is_published_at_once(removed, run, site, index, clock
     clock.now += 2 * DAY
     assert run(index).complete
     assert (kinds(index, mark), incidents(index)) == (["gone"] * len(removed), [])
+    assert alerts(index) == [("broken-links", True)]
 
 
 def rewrite_all(site, serve):
@@ -242,6 +302,11 @@ def shorten_all(site, serve):
 def rename_all(site, serve):
     renamed = {f"/new{path}": site.pages.pop(path) for path in site.paths}
     site.pages |= renamed | {"/": page("Home", links(*renamed))}
+
+
+def send_all_to_a_new_start(site, serve):
+    rename_all(site, serve)
+    site.pages |= {"/new/": site.pages["/"]} | dict.fromkeys(["/", *site.paths], redirect("/new/"))
 
 
 def move_host(site, serve):
@@ -261,6 +326,7 @@ def turn_noindex(site, serve):
         (rewrite_all, "content"),
         (shorten_all, "content"),
         (rename_all, "gone"),
+        (send_all_to_a_new_start, "moved"),
         (move_host, "moved"),
         (turn_noindex, "signals"),
     ],
@@ -334,6 +400,17 @@ def test_watch_looks_every_five_minutes_whatever_the_ttl(site, index, clock):
 
 
 @pytest.mark.sqlite
+def test_watch_trusts_robots_txt_no_longer_than_any_page(serve, index, clock):
+    site, began = LivingSite(serve, count=6), clock.now
+
+    def on_change(_):
+        site.bad_day = "disallow"
+
+    index.watch(site.url, duration=40, max_ttl=10, on_change=on_change)
+    assert [x.opened_at - began <= 30 for x in stored_incidents(index)] == [True]
+
+
+@pytest.mark.sqlite
 def test_watch_finds_a_site_wide_noindex_within_five_minutes(site, index):
     mark = last_change(index)
     turn_noindex(site, None)
@@ -349,19 +426,31 @@ def test_a_site_that_cannot_be_reached_has_an_incident_with_nothing_to_believe(s
 
 
 @pytest.mark.sqlite
-@pytest.mark.parametrize("requests", [4, 14, 40])
-def test_a_kill_during_an_incident_changes_nothing(requests, serve, location):
+def test_a_request_to_come_back_later_is_told_with_its_status(site, index):
+    site.server.fallback = lambda _: Reply("Later", 503, {"Retry-After": 3600})
+    assert crawl(index).stopped_because == "host-unavailable"
+    assert "503 Service Unavailable, and asks for a pause of" in next(index.alerts()).message
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize(
+    ("bad_day", "requests"), [*zip(COMMON, [4, 9, None, 14, None], strict=True)]
+)
+def test_a_kill_during_an_incident_changes_nothing(bad_day, requests, serve, location):
+    """It comes after so many requests, or else once the alert is open."""
     site, index = LivingSite(serve), freshmap.open(location)
     index.crawl(site.url)
-    before, site.bad_day = published(index), "maintenance"
+    before, site.bad_day = published(index), bad_day
     site.take_requests()
     command = [sys.executable, "-m", "freshmap", "watch", "--max-ttl=1", "--delay=0.02"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-        while len(site.server.log) < min(requests, 24) and process.poll() is None:
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        if requests is None:
+            assert any(b"Alert 1 is open" in line for line in process.stderr)
+        while len(site.server.log) < (requests or 0) and process.poll() is None:
             time.sleep(0.005)
         process.send_signal(signal.SIGKILL)
     assert published(index) == before
     assert crawl(index).stopped_because == "incident"
     site.bad_day = None
     assert crawl(index).complete
-    assert (published(index), incidents(index)) == (before, [False])
+    assert (published(index), alerts(index)) == (before, [("incident", False)])

@@ -29,6 +29,26 @@ def _login_wall(request):
     return page("Sign in", "Your name") if is_form else redirect(f"/login?next={request.path}", 302)
 
 
+def _beside_new_pages(bad_day, holder):
+    """The page `holder` links to a few that work, as the start page of a redesign would."""
+    new = "/register", "/forgot", "/terms"
+
+    def answer(request):
+        if request.path in new:
+            return page(request.path, words(request.path))
+        if request.path.partition("?")[0] == holder:
+            kept = (f"/page-{n}" for n in range(29 * (holder == "/")))
+            return page("Welcome", words("home") + links(*new, *kept))
+        return bad_day(request)
+
+    return answer
+
+
+def _two_servers(request):
+    is_down = request.path[-1] in "13579"
+    return Reply("Bad gateway", 502) if is_down else page("Back soon", "Please wait.")
+
+
 # Each answers in place of the site, or gives None to let a request through.
 BAD_DAYS = {
     "maintenance": lambda _: page("Back soon", "We are making some improvements."),
@@ -44,6 +64,10 @@ BAD_DAYS = {
     "plain text": lambda _: Reply("Down for maintenance", type="text/plain"),
     "only the start page works": lambda x: None if x.path == "/" else Reply(status=404),
     "redirect loop": lambda x: redirect(x.path),
+    "login wall with links": _beside_new_pages(_login_wall, "/login"),
+    "dead links beside new pages": _beside_new_pages(lambda _: Reply(status=404), "/"),
+    "maintenance, or a 502": _two_servers,
+    "stamped, with no spaces": lambda _: f"<p>系统维护中。请求编号{next(_REQUESTS)}f3a</p>",
 }
 
 

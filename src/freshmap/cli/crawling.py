@@ -71,6 +71,11 @@ def crawl(args: Namespace) -> int:
     except freshmap.CrawlError as error:
         if args.format != "table":
             write_object(args, error.summary)
+        elif error.summary.stopped_because == "incident" and error.summary.fetched:
+            print_summary(error.summary)
+        for notice in error.summary.notices:  # Such as other sites' alerts.
+            if notice not in str(error):
+                say(notice, "yellow")
         raise
     if args.format == "table":
         print_summary(summary)

@@ -5,7 +5,7 @@ collapse into the same answer. The sample grows only until the outcome is clear.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -19,6 +19,8 @@ SURE = 8  # The lead of sick pages over well ones that opens an incident at once
 CALM = 3  # Well answers in a row that vouch for the doubtful ones before them.
 _PUNCTUATION = ".,:;!?()[]\"'"
 _DIGIT = re.compile(r"\d")
+_UNSPACED = r"\u3001-\u9fff\uff00-\uffef"  # Chinese and Japanese, which go by character.
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 
 
 class Symptom(StrEnum):
@@ -34,11 +36,15 @@ class Symptom(StrEnum):
 
 
 class Sign(NamedTuple):
-    """What is wrong with one answer. Two are alike if their symptom and `key` are equal."""
+    """What is wrong with one answer. Two are alike if their `likeness` is equal."""
 
     symptom: Symptom | None  # None for an oddity that is worth a look, but no evidence.
     wording: str = ""  # What follows "8 of 8 pages tried".
     key: str = ""
+
+    @property
+    def likeness(self) -> tuple[Symptom | None, str]:
+        return self.symptom, self.key
 
 
 class Rewrite(NamedTuple):
@@ -46,7 +52,8 @@ class Rewrite(NamedTuple):
 
     old: frozenset[str]
     new: frozenset[str]
-    title: str | None = None
+    title: str | None
+    prose: tuple[int, int]  # Hashes of the old and new text, without times and request ids.
 
     @classmethod
     def of(cls, url: str, old: str, new: str, title: str | None) -> "Rewrite":
@@ -54,7 +61,7 @@ class Rewrite(NamedTuple):
         path = urls.path_and_query(url)
         for echo in (url, unquote(url), path, unquote(path)):
             new = new.replace(echo, " ")
-        return cls(_words(old), _words(new), title)
+        return cls(_words(old), _words(new), title, (_prose(old), _prose(new)))
 
     @property
     def is_drastic(self) -> bool:
@@ -68,7 +75,7 @@ ODD = Sign(None)
 
 
 class Diagnosis(NamedTuple):
-    """The commonest sign in a sample."""
+    """The commonest sign in a sample, and how many pages are sick of it."""
 
     sign: Sign
     sick: int
@@ -105,11 +112,18 @@ def redirect_sign(url: str, target: str, *, is_permanent: bool) -> Sign:
 
 
 def diagnose(findings: Sequence[Finding]) -> Diagnosis:
-    signs = [sign for sign in _signs(findings) if sign and sign.symptom]
-    if not signs:
+    """Server errors count with the commonest other sign: they hide what a page would answer."""
+    alike: dict[object, list[Sign]] = defaultdict(list)
+    for sign in _signs(findings):
+        if sign and sign.symptom:
+            alike[sign.likeness].append(sign)
+    failing = alike.pop((Symptom.FAILING, ""), [])
+    others = max(alike.values(), key=len, default=[])
+    groups = sorted(filter(None, [others, failing]), key=len, reverse=True)
+    if not groups:
         return Diagnosis(ODD, 0, len(findings))
-    [(likeness, sick)] = Counter(map(_likeness, signs)).most_common(1)
-    return Diagnosis(next(x for x in signs if _likeness(x) == likeness), sick, len(findings))
+    sign = groups[0][0]._replace(wording=", or ".join(group[0].wording for group in groups))
+    return Diagnosis(sign, len(others) + len(failing), len(findings))
 
 
 def doubts(findings: Sequence[Finding]) -> list[bool]:
@@ -118,11 +132,11 @@ def doubts(findings: Sequence[Finding]) -> list[bool]:
     Rewrites and redirects do not, once a few of them differ: that is a redesign, or a move.
     """
     signs = _signs(findings)
-    alike = Counter(_likeness(sign) for sign in signs if sign)
+    alike = Counter(sign.likeness for sign in signs if sign)
     is_unique = [
         isinstance(finding, Rewrite)
         if sign is None
-        else sign.symptom is Symptom.REDIRECT and alike[_likeness(sign)] == 1
+        else sign.symptom is Symptom.REDIRECT and alike[sign.likeness] == 1
         for finding, sign in zip(findings, signs, strict=True)
     ]
     are_excused = sum(is_unique) >= CALM
@@ -130,10 +144,6 @@ def doubts(findings: Sequence[Finding]) -> list[bool]:
         finding is not None and not (unique and are_excused)
         for finding, unique in zip(findings, is_unique, strict=True)
     ]
-
-
-def _likeness(sign: Sign) -> tuple[Symptom | None, str]:
-    return sign.symptom, sign.key
 
 
 def _signs(findings: Sequence[Finding]) -> list[Sign | None]:
@@ -157,5 +167,9 @@ def _says_nothing_else(rewrite: Rewrite, shared: set[str]) -> bool:
     return is_slight and own.isdisjoint(rewrite.old)
 
 
+def _prose(text: str) -> int:
+    return hash(tuple(word for word in _WORD.findall(text) if not _DIGIT.search(word)))
+
+
 def _words(text: str) -> frozenset[str]:
-    return frozenset(filter(None, (word.strip(_PUNCTUATION) for word in text.split())))
+    return frozenset(filter(None, (word.strip(_PUNCTUATION) for word in _WORD.findall(text))))

@@ -91,8 +91,21 @@ def note(db: Database, place: Place, symptom: str, seen: str, now: float) -> Inc
 
 def is_accepted(db: Database, settings: Settings, opened_at: float) -> bool:
     """Tell whether --accept-incident covers a trouble. It is not for those to come."""
-    began = db.value("SELECT max(started_at) FROM run") or 0
+    began = db.value("SELECT started_at FROM run ORDER BY id DESC LIMIT 1") or 0
     return settings.accept_incident and opened_at < began + _ACCEPTED_SECONDS
+
+
+def is_hold_over(db: Database, settings: Settings, incident: Incident | None, now: float) -> bool:
+    """Tell whether to believe an incident, or with None, one that would open now."""
+    if incident and not incident.is_held:
+        return True
+    opened_at, since = (incident.opened_at, incident.since) if incident else (now, now)
+    return is_accepted(db, settings, opened_at) or now - since >= settings.hold
+
+
+def end_hold(db: Database, incident: Incident) -> None:
+    """Have whoever next finds the same symptom believe it, whatever that run's own settings."""
+    db.execute("UPDATE incident SET since = 0 WHERE id = ?", (incident.id,))
 
 
 def believe(db: Database, incident: Incident, now: float) -> Incident:

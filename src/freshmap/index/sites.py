@@ -113,10 +113,6 @@ def begin_run(db: Database, now: float) -> int:
     return run
 
 
-def last_run_began(db: Database) -> float:
-    return float(db.value("SELECT started_at FROM run ORDER BY id DESC LIMIT 1") or 0)
-
-
 def note_progress(db: Database, run: int | None, fetched: int, not_modified: int) -> None:
     """Add to a run's counts. A worker has no run of its own, and adds to the latest open one."""
     db.execute(

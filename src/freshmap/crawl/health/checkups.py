@@ -26,8 +26,13 @@ class Checkups:
 
     def begin(self) -> None:
         """Queue a checkup for each incident, in place of any that an earlier run left."""
-        with self._db.transaction():
-            incidents.clear_checkups(self._db, self._registry.active)
+        db, active = self._db, self._registry.active
+        with db.transaction():
+            for incident in incidents.held(db, active):  # A `watch` elsewhere may hold the host.
+                settings = self._registry.site(incident.site).settings
+                if incidents.is_hold_over(db, settings, incident, self._clock()):
+                    incidents.end_hold(db, incident)
+            incidents.clear_checkups(db, active)
             self.queue_for_incidents()
 
     def queue_for_incidents(self) -> None:

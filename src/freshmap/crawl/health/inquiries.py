@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from freshmap import urls
 from freshmap.crawl.health import queries
-from freshmap.crawl.health.triage import Triage
+from freshmap.crawl.health.triage import Triage, sign_of
 from freshmap.crawl.sites.registry import SiteRegistry
 from freshmap.crawl.store.visits import Visit
 from freshmap.freshness.diagnosis import (
@@ -20,6 +20,7 @@ from freshmap.freshness.diagnosis import (
     SURE,
     Diagnosis,
     Finding,
+    Sign,
     Symptom,
     diagnose,
 )
@@ -34,6 +35,7 @@ Inquiry = Generator[Sequence[QueuedUrl], Sequence[Visit], Result]
 
 _SAMPLE_LIFETIME = 3600  # Picking one reads all of a site's pages.
 _MOST_REDIRECTS = 5
+_LINKS_TRIED = 5  # Of the start page's new links, and of its old ones.
 
 
 class Inquiries:
@@ -87,25 +89,31 @@ class Inquiries:
         return [visit.queued.id for visit in visits if self._triage.has_news(visit)]
 
     def is_redesign(self, found: Diagnosis) -> Inquiry[bool]:
-        """Tell whether the old pages are gone because the start page now leads to new ones."""
+        """Tell whether the old pages are gone because the start page leads to new ones instead."""
         if found.sign.symptom not in (Symptom.GONE, Symptom.REDIRECT):
             return False
-        start = yield from self._start_page()
+        start = yield from self._start_page(found.sign)
         if not (start and start.content and start.content.parsed):
             return False
         links = start.content.parsed.links
         targets = (
             x for x, role in zip(links.targets, links.roles, strict=True) if role >= Role.PAGE
         )
-        allowed = (x for x in dict.fromkeys(targets) if x and x not in start.content.parsed.actions)
+        allowed = [x for x in dict.fromkeys(targets) if x and x not in start.content.parsed.actions]
         pages = filter(None, (self._unstored(start.queued, url) for url in allowed))
-        new = list(islice((x for x in pages if queries.is_newer(self._db, x.url, self._sample)), 5))
+        newer = (x for x in pages if queries.is_newer(self._db, x.url, self._sample))
+        new = list(islice(newer, _LINKS_TRIED))
         visits = (yield new) if len(new) >= CALM else ()
         parses = (visit.content.parsed for visit in visits if visit.content)
-        return len({x.facts.fingerprint for x in parses if x and x.facts.fingerprint}) >= CALM
+        if len({x.facts.fingerprint for x in parses if x and x.facts.fingerprint}) < CALM:
+            return False
+        stored = filter(None, (queries.stored_page(self._db, self._place, url) for url in allowed))
+        old = self._still_stored(list(islice(stored, _LINKS_TRIED)))
+        linked = diagnose((yield from self.findings(old)))
+        return linked.sick < CALM or linked.sign.likeness != found.sign.likeness
 
-    def _start_page(self) -> Inquiry[Visit | None]:
-        """Fetch the start page whole, through its redirects."""
+    def _start_page(self, sickness: Sign) -> Inquiry[Visit | None]:
+        """Fetch the start page whole, through its redirects, unless one leads to a login wall."""
         starts = frontier.load(self._db, queries.starts(self._db, self._place))
         page = self._unstored(starts[0], starts[0].url) if starts else None
         for _ in range(_MOST_REDIRECTS):
@@ -114,6 +122,9 @@ class Inquiries:
             [visit] = yield [page]
             if visit.redirect_to is None:
                 return visit
+            is_for_good = visit.url_status.status in (301, 308) and "?" not in visit.redirect_to
+            if not is_for_good and (sign := sign_of(visit)) and sign.likeness == sickness.likeness:
+                break
             page = self._unstored(page, visit.redirect_to)
         return None
 

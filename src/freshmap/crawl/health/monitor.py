@@ -13,12 +13,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from freshmap.crawl.health import queries
-from freshmap.crawl.health.quarantine import Answers, Outcome, Quarantine, is_hold_over
+from freshmap.crawl.health.quarantine import Answers, Outcome, Quarantine
 from freshmap.crawl.hosts.dispatch import Dispatcher
 from freshmap.crawl.hosts.host import Host, RobotsRead
 from freshmap.crawl.sites.registry import SiteRegistry
 from freshmap.fetch.answers import describe
 from freshmap.freshness.diagnosis import LEAST_PAGES, Symptom
+from freshmap.freshness.schedule import format_duration
 from freshmap.index import frontier, incidents
 from freshmap.index.engine.database import Database
 from freshmap.index.incidents import Incident, Place
@@ -99,9 +100,12 @@ class HealthMonitor:
             return
         for place in self._crawled_places(host):
             symptom, seen = Symptom.UNREACHABLE, host.problem
-            is_erring = failure.status and not host.not_before
-            if is_erring and len(queries.sample(self._db, place, only_listed=False)) >= LEAST_PAGES:
-                symptom, seen = Symptom.FAILING, f"its server answers {describe(failure)}"
+            if failure.status:
+                seen = f"its server answers {describe(failure)}"
+                if until := host.not_before:
+                    seen += f", and asks for a pause of {format_duration(until - self._clock())}"
+                elif len(queries.sample(self._db, place, only_listed=False)) >= LEAST_PAGES:
+                    symptom = Symptom.FAILING
             incident = incidents.at(self._db, place)
             if incident is None or (incident.is_held and incident.symptom in _OUTAGES):
                 incidents.note(self._db, place, symptom, seen, self._clock())
@@ -114,7 +118,7 @@ class HealthMonitor:
         for place in self._crawled_places(host):
             incident, site = incidents.at(self._db, place), self._registry.site(place.site)
             is_ours = incident is None or incident.symptom == Symptom.FAILING
-            if is_ours and is_hold_over(self._db, site.settings, incident, self._clock()):
+            if is_ours and incidents.is_hold_over(self._db, site.settings, incident, self._clock()):
                 return queries.robots(self._db, host.id)
         return None
 

@@ -31,19 +31,17 @@ from freshmap.freshness.diagnosis import (
     diagnose,
     doubts,
 )
-from freshmap.index import frontier, incidents, sites
+from freshmap.index import frontier, incidents
 from freshmap.index.engine.database import Database
 from freshmap.index.incidents import Incident, Place
 from freshmap.models import Queued, QueuedSitemap, QueuedUrl
 from freshmap.records import State
-from freshmap.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _MOST_WAITING = 12  # Answers that wait for later ones to vouch for them, before probes are sent.
 _TRUSTED_SECONDS = 60  # After an examination, in which fewer probes will do.
 _REDESIGN_SECONDS = 3600  # For which the old pages of a redesigned site go without question.
-_ACCEPTED_SECONDS = 300  # From a run's start. --accept-incident is not for those to come.
 
 
 @dataclass
@@ -71,15 +69,6 @@ class Outcome:
     dropped: Answers = field(default_factory=Answers)
     requeued: set[int] = field(default_factory=set)  # Hosts whose part of the frontier changed.
     news: list[str] = field(default_factory=list)
-
-
-def is_hold_over(db: Database, settings: Settings, incident: Incident | None, now: float) -> bool:
-    """Tell whether to believe an incident, or with None, one that would open now."""
-    opened_at, since = (incident.opened_at, incident.since) if incident else (now, now)
-    is_accepted = (
-        settings.accept_incident and opened_at < sites.last_run_began(db) + _ACCEPTED_SECONDS
-    )
-    return is_accepted or now - since >= settings.hold or bool(incident and not incident.is_held)
 
 
 class Quarantine:
@@ -233,7 +222,7 @@ class Quarantine:
     def _note_sick(self, found: Diagnosis) -> Incident:
         db, now, site = self._db, self._clock(), self._registry.site(self._place.site)
         incident = incidents.note(db, self._place, str(found.sign.symptom), str(found), now)
-        if is_hold_over(db, site.settings, incident, now):
+        if incidents.is_hold_over(db, site.settings, incident, now):
             self._tell(f"is taken as it now is: {found}")
             self._fetch_all()
             return incidents.believe(db, incident, now)

@@ -81,6 +81,12 @@ def is_newer(db: Database, url: str, than: Collection[int]) -> bool:
     return not db.value(f"SELECT 1 FROM url WHERE url = ? AND first_seen <= ({sql})", (url,))
 
 
+def stored_page(db: Database, place: Place, url: str) -> int | None:
+    sql = "SELECT id FROM url WHERE +site = ? AND +host = ? AND url = ? AND state = 'ok'"
+    found: int | None = db.value(sql, (*place, url))
+    return found
+
+
 def sites_of_host(db: Database, host: int, sites: Collection[int]) -> list[int]:
     """Return those of the sites that have stored pages on a host."""
     rows = db.rows(

@@ -1,7 +1,7 @@
 """Picking out the answers that a bad day could explain. An ordinary edit is not one of them."""
 
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from freshmap.crawl.health import queries
 from freshmap.crawl.health.queries import Known
@@ -27,7 +27,7 @@ from freshmap.parse.facts import Facts
 from freshmap.parse.text import joined_text
 from freshmap.records import State
 
-_REMEMBERED = 100  # Changed pages, to notice two that have become the same.
+_REMEMBERED = 200  # Hashes of changed pages, to notice two that have become the same.
 # So many new URLs in a row that answer alike are odd. A first crawl may meet many dead links.
 _ALIKE_IN_A_ROW, _ALIKE_IN_A_FIRST_CRAWL = 3, 25
 _ANSWERED = (State.OK, State.REDIRECT, State.BROKEN, State.BLOCKED)
@@ -38,7 +38,7 @@ class Triage:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._became: OrderedDict[int | None, int | None] = OrderedDict()  # New fingerprint: old.
+        self._became: OrderedDict[int, int] = OrderedDict()  # A page's new hash: its old one.
         self._last_answer: object = None
         self._alike = 0
 
@@ -46,12 +46,12 @@ class Triage:
         """Return a finding for each stored page among the visits, and for whatever else is odd."""
         differing = [x for x in visits if x.queued.state in _ANSWERED and not x.is_unchanged]
         known = queries.known(self._db, [visit.queued.id for visit in differing])
-        merged = self._merged(differing, known)
+        rewrites = self._rewrites(site, differing, known)
         found: list[tuple[QueuedUrl, Finding]] = []
         for visit in visits:
             queued, before = visit.queued, known.get(visit.queued.id)
             if queued.digest is not None:
-                found.append((queued, before and self._of_page(site, visit, before, merged)))
+                found.append((queued, before and (rewrites.get(queued.id) or sign_of(visit))))
             elif self._is_odd(site, visit, before):
                 found.append((queued, ODD))
         return found
@@ -74,32 +74,45 @@ class Triage:
             return False
         return file.digest is not None or response.status != file.status
 
-    def _merged(self, visits: Sequence[Visit], known: dict[int, Known]) -> set[int | None]:
-        """Return the fingerprints that pages have come to share."""
-        merged = set()
+    def _rewrites(
+        self, site: Site, visits: Sequence[Visit], known: dict[int, Known]
+    ) -> dict[int, Rewrite]:
+        """Return the pages that have lost most of their words, or have come to read alike."""
+        fingerprints, suspects, rewrites = {}, set(), {}
         for visit in visits:
-            facts, before = _facts(visit), known.get(visit.queued.id)
-            if facts and before and before.fingerprint not in (None, facts.fingerprint):
-                first = self._became.setdefault(facts.fingerprint, before.fingerprint)
-                if first != before.fingerprint:
-                    merged.add(facts.fingerprint)
+            page, facts = visit.queued.id, _facts(visit)
+            if facts and (before := known.get(page)):
+                if before.fingerprint and facts.fingerprint:
+                    fingerprints[page] = before.fingerprint, facts.fingerprint
+                if _may_be_replaced(before, facts):
+                    suspects.add(page)
+        merged = self._merged(fingerprints)
+        for visit in visits:
+            page = visit.queued.id
+            if (page in suspects or page in merged) and (rewrite := self._rewrite(site, visit)):
+                rewrites[page] = rewrite
+        merged |= self._merged({page: rewrite.prose for page, rewrite in rewrites.items()})
+        return {page: x for page, x in rewrites.items() if page in merged or x.is_drastic}
+
+    def _merged(self, hashes: Mapping[int, tuple[int, int]]) -> set[int]:
+        """Given each page's old and new hash, return the pages that have come to share one."""
+        shared = {
+            new
+            for old, new in hashes.values()
+            if old != new and self._became.setdefault(new, old) != old
+        }
         while len(self._became) > _REMEMBERED:
             self._became.popitem(last=False)
-        return merged
+        return {page for page, (_, new) in hashes.items() if new in shared}
 
-    def _of_page(self, site: Site, visit: Visit, before: Known, merged: set[int | None]) -> Finding:
+    def _rewrite(self, site: Site, visit: Visit) -> Rewrite | None:
         facts, content = _facts(visit), visit.content
-        if not (facts and content and content.body):
-            return _sign_of(visit)
-        is_merged = facts.fingerprint in merged
-        if not is_merged and not _may_be_replaced(before, facts):
-            return None
-        if (stored := responses.load_current(self._db, visit.queued.id)) is None:
+        stored = responses.load_current(self._db, visit.queued.id)
+        if not (facts and content and content.body and stored):
             return None
         old = _text(site, stored.url, stored.headers, stored.body)
         new = _text(site, stored.url, content.headers, content.body)
-        rewrite = Rewrite.of(stored.url, old, new, facts.title)
-        return rewrite if is_merged or rewrite.is_drastic else None
+        return Rewrite.of(stored.url, old, new, facts.title)
 
     def _is_odd(self, site: Site, visit: Visit, before: Known | None) -> bool:
         """Judge a URL with no stored page. Of a new one, only a run of equal answers can tell."""
@@ -128,7 +141,7 @@ def _differs(visit: Visit, before: Known) -> bool:
     return (state, status, visit.redirect_to, kind) != before[:4] and state is not State.SKIPPED
 
 
-def _sign_of(visit: Visit) -> Sign | None:
+def sign_of(visit: Visit) -> Sign | None:
     """Return what is wrong with a stored page that gave no page this time."""
     state, status, error, reason, failures, _ = visit.url_status
     if state is State.BLOCKED:

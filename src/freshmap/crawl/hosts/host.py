@@ -300,6 +300,7 @@ class Host:
         else:
             self.has_served |= response.status is not None and response.status < 400
             self._shared.results.append(Fetched(item, response))
+            self._robots.note_fetch(settings, self._clock())
         if self.throttle.refusals >= _REFUSALS_IN_A_ROW:
             self.set_aside(f"it keeps answering {describe(response)}")
 

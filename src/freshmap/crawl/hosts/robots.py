@@ -24,13 +24,22 @@ class RobotsPolicy:
         self.body = b""
         self.is_being_read = False
         self.tries = 0  # That have failed in a row.
-        self._expires = -math.inf
+        self._read_at = -math.inf
 
     def is_due(self, settings: Settings, now: float) -> bool:
-        return not settings.ignore_robots and now >= self._expires
+        return not settings.ignore_robots and now >= self._read_at + _LIFETIME
 
     def expire(self) -> None:
-        self._expires = -math.inf
+        self._read_at = -math.inf
+
+    def note_fetch(self, settings: Settings, now: float) -> None:
+        """Where pages are fetched more often than `watch` checks a site, so are its rules.
+
+        They expire only after a use, so that a long Crawl-delay still lets pages through.
+        """
+        longest = settings.max_ttl or math.inf
+        if longest < settings.check_every and now >= self._read_at + longest:
+            self.expire()
 
     def refusal(self, settings: Settings, path_and_query: str) -> str | None:
         return None if settings.ignore_robots else self.rules.refusal(path_and_query)
@@ -41,7 +50,7 @@ class RobotsPolicy:
             return False
         body = whole_lines(response.body or b"", response.fault is Fault.TOO_LARGE)
         self.body = body if _SAYS_ANYTHING.search(body) else b""  # Not if it is an error page.
-        self.rules, self.tries, self._expires = Robots(body), 0, now + _LIFETIME
+        self.rules, self.tries, self._read_at = Robots(body), 0, now
         return True
 
     def may_retry(self, failure: Response, settings: Settings) -> bool:
