@@ -13,7 +13,7 @@ import freshmap
 from freshmap.crawl.changes.webhook import checked_webhook
 from tests.support.servers import Reply, in_turn, links
 
-DAY = 86400
+HOUR, DAY = 3600, 86400
 
 
 def recording(clock, pages):
@@ -116,12 +116,12 @@ def test_watch_outlasts_an_outage(serve, index, clock):
     began, notices = clock.now, []
 
     def route(request):
-        is_down = 0.9 * DAY < clock.now - began < 1.2 * DAY
-        return Reply(status=500) if is_down else f"Is late: {clock.now - began > DAY}"
+        is_down = 0.9 * HOUR < clock.now - began < 1.2 * HOUR
+        return Reply(status=500) if is_down else f"Is late: {clock.now - began > HOUR}"
 
     site = serve({}, fallback=route)
     summary = index.watch(
-        site.url, duration="36h", retries=0, max_ttl="3h", on_notice=notices.append
+        site.url, duration="90m", retries=0, max_ttl="8m", on_notice=notices.append
     )
     assert [change.kind for change in index.changes()] == ["new", "content"]
     assert "robots.txt failed" in notices[0]
