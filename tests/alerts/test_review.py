@@ -175,6 +175,7 @@ def test_alerts_grow_and_are_listed_by_rank(serve, index, cli):
     head, *_ = csv.reader(cli("alerts", "--format", "csv").out.splitlines())
     assert head == ["id", "site", "kind", "severity", "opened_at", "closed_at", "pages", "message"]
     assert rows[0]["message"] in cli("alerts", "--open", "--site", site.url).out
+    assert "2 open" in cli("status").out
     with connected(index.path, "read") as db:
         gauge = f'freshmap_open_alerts{{site="{site.url}",kind="indexability"}} 1\n'
         assert gauge in exposition(db, 0).decode()

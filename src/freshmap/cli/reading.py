@@ -70,7 +70,8 @@ def register(commands: Commands) -> None:
 
 
 def status(args: Namespace) -> None:
-    result = freshmap.open(args.index).status(site=args.site)
+    index = freshmap.open(args.index)
+    result = index.status(site=args.site)
     if args.format != "table":
         write_object(args, result)
         return
@@ -78,6 +79,7 @@ def status(args: Namespace) -> None:
     failing = f"{result.failing:,} still ok, but failed last time" if result.failing else None
     is_waiting = result.next_due_at and not result.due
     next_due = f", the next at {cell(result.next_due_at)}" if is_waiting else ""
+    alerts = len(list(index.alerts(only_open=True, site=args.site)))
     write_fields(
         {
             "sites": ", ".join(sites) + (f" and {more:,} more" if more > 0 else ""),
@@ -86,6 +88,7 @@ def status(args: Namespace) -> None:
             "queue": f"{counted(result.queue, 'URL')} to fetch",
             "due": f"{result.due:,}{next_due}",
             "last crawl": result.last_crawl and _describe(result.last_crawl),
+            "alerts": f"{alerts:,} open. See `freshmap alerts`." if alerts else None,
         }
     )
 
