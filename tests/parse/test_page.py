@@ -155,7 +155,7 @@ def test_links_past_the_limit_are_dropped_and_said_to_be():
     ["<nav>{}</nav><main><p><a href=x>X</a></main>", "<p>A<footer>\n{}</footer><img src=y>"],
 )
 def test_a_long_menu_gives_the_same_links_once_it_is_known(monkeypatch, layout):
-    items = [f'<a href="/{n}">Item {n}</a>' for n in range(120)]
+    items = [f'<a href="/{n}">Item {n}</a>' for n in range(160)]
     items += [
         '<a href="near" rel="nofollow"><img src="i.png" alt="Near"></a>',
         '<a href="#">Up</a>',
@@ -180,6 +180,6 @@ def test_a_long_menu_gives_the_same_links_once_it_is_known(monkeypatch, layout):
     monkeypatch.setattr(menus, "_known", {})
     found = read()
     assert 0 < len(menus._known) < len(pages) - 1
-    monkeypatch.setattr(menus, "_LEAST_LINKS", 1000)
+    monkeypatch.setattr(menus, "LEAST_LINKS", 1000)
     assert found == read()
     assert [len(actions) for _, actions, _ in found[1:4]] == [1, 0, 2]

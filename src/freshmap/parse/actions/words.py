@@ -5,6 +5,7 @@ Phrases are compared without case, accents or separators, so `add-to-cart`, `add
 """
 
 import re
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -124,7 +125,7 @@ def _phrases(listing: str) -> dict[str, str]:
     return {"".join(words(phrase)): phrase.strip() for phrase in listing.split(",")}
 
 
-def _pattern(phrases: dict[str, str], beside: str) -> re.Pattern[str]:
+def _pattern(phrases: Iterable[str], beside: str) -> re.Pattern[str]:
     either = "|".join(sorted(phrases, key=len, reverse=True))
     return re.compile(f"(?:{beside}){{0,2}}?({either})(?:{beside}){{0,3}}")
 
@@ -136,7 +137,7 @@ _VERBS = {
 }
 _NOUN_KEYS = _phrases(_BESIDE)
 _NOUNS = "|".join(_NOUN_KEYS)
-_VERB_PHRASE = _pattern({key: verb.word for key, verb in _VERBS.items()}, _NOUNS)
+_OPENINGS = {key[:4] for key in (*_VERBS, *_NOUN_KEYS)}
 
 
 @lru_cache(maxsize=16_384)
@@ -145,7 +146,9 @@ def verb_of(phrase: str) -> Verb | None:
     if len(phrase) > _LONGEST_PHRASE:
         return None
     key = "".join(words(phrase))
-    found = _VERB_PHRASE.fullmatch(key)
+    if _OPENINGS.isdisjoint((key[:1], key[:2], key[:3], key[:4])):  # As with most phrases.
+        return None
+    found = _verb_phrase().fullmatch(key)
     return found and _VERBS[found[1]]._replace(is_bare=key == found[1])
 
 
@@ -165,6 +168,11 @@ def says_sign_in(phrase: str) -> bool:
     return is_short and _sign_in_phrase().fullmatch("".join(words(phrase))) is not None
 
 
-@cache  # Compiled on first use, as few crawls meet a sign-in.
+@cache  # These two are slow to compile, and many commands need neither.
+def _verb_phrase() -> re.Pattern[str]:
+    return _pattern(_VERBS, _NOUNS)
+
+
+@cache
 def _sign_in_phrase() -> re.Pattern[str]:
     return _pattern(_phrases(_SIGN_IN), f"{_NOUNS}|wp")

@@ -51,7 +51,8 @@ def take_text(content: Content) -> tuple[bytes, list[str]]:
     This takes the tree apart, which is far quicker than walking it.
     """
     _, document, regions = content
-    for unseen in list(document.iter_elements(_NOT_FINGERPRINTED)):
+    # The parser has an index for a lone tag, until the tree is edited.
+    for unseen in [x for tag in _NOT_FINGERPRINTED for x in document.select(tag)]:
         unseen.extract()
     for root in regions.marks:
         root.extract()

@@ -14,7 +14,7 @@ from freshmap.parse.links.columns import (
     places_of,
     read_columns,
 )
-from freshmap.parse.links.menus import read_menu, repeated_menus
+from freshmap.parse.links.menus import LEAST_LINKS, read_menu, repeated_menus
 from freshmap.parse.links.resolve import Targets
 from freshmap.settings import Settings
 
@@ -27,7 +27,7 @@ def find_links(
     The first `max_links` and one are sure to be among them.
     """
     found, limit = link_elements(document), settings.max_links
-    boxes = repeated_menus(document, regions) if len(found) <= limit else []
+    boxes = repeated_menus(document, regions) if LEAST_LINKS <= len(found) <= limit else []
     menus = [read_menu(box, targets, nofollow=nofollow) for box in boxes]
     for box, menu in zip(boxes, menus, strict=True):
         start = found.index(next(box.iter_elements(LINK_TAGS)))

@@ -17,7 +17,7 @@ from freshmap.parse.links.columns import LINK_TAGS, read_columns
 from freshmap.parse.links.resolve import Targets, is_rooted
 from freshmap.parse.tree import ancestors_of
 
-_LEAST_LINKS = 100
+LEAST_LINKS = 150
 _MOST_CHILDREN = 100  # A box with more is the list itself.
 _MOST_GLIMPSES, _MOST_LINKS_KNOWN = 200, 20_000
 # These mark the current item, and say nothing of a link. In serialized text, `>` is escaped.
@@ -51,11 +51,16 @@ _known: dict[tuple[object, ...], Menu] = {}
 def repeated_menus(document: Document, regions: Regions) -> list[Element]:
     """Return the template's long boxes of links that an earlier page seemed to have, in order."""
     body = document.select_one("body")
-    if body is None or _length(body) < _LEAST_LINKS:
+    if body is None:
         return []
     boxes = (box for root in _template_roots(body, regions) for box in _long_lists(root))
     plain = (box for box in boxes if box.source_line and box.select_one("template") is None)
-    return list(filter(_was_glimpsed, plain))
+    glimpses = {box: _glimpse(box) for box in plain}
+    repeated = [box for box, glimpse in glimpses.items() if glimpse in _glimpsed]
+    if len(_glimpsed) > _MOST_GLIMPSES:
+        _glimpsed.clear()
+    _glimpsed.update(glimpses.values())
+    return repeated
 
 
 def read_menu(box: Element, targets: Targets, *, nofollow: bool) -> Menu:
@@ -99,10 +104,10 @@ def _template_roots(body: Element, regions: Regions) -> Iterator[Element]:
 
 def _long_lists(box: Element) -> list[Element]:
     """Go down to the lists themselves: what lies beside them often differs from page to page."""
-    if (length := _length(box)) < _LEAST_LINKS:
+    if (length := _length(box)) < LEAST_LINKS:
         return []
     while len(box) <= _MOST_CHILDREN:
-        parts = {x: size for x in _children(box) if (size := _length(x)) >= _LEAST_LINKS}
+        parts = {x: size for x in _children(box) if (size := _length(x)) >= LEAST_LINKS}
         if sum(parts.values()) * 2 < length:
             break
         if len(parts) > 1:
@@ -111,16 +116,10 @@ def _long_lists(box: Element) -> list[Element]:
     return [box]
 
 
-def _was_glimpsed(box: Element) -> bool:
+def _glimpse(box: Element) -> tuple[object, ...]:
     """A page's own table of contents is long too, and is not worth serializing."""
     anchors = box.select("a[href]")
-    glimpse = len(anchors), *(anchor.attr("href") for anchor in anchors[:: len(anchors) // 8])
-    if glimpse in _glimpsed:
-        return True
-    if len(_glimpsed) > _MOST_GLIMPSES:
-        _glimpsed.clear()
-    _glimpsed.add(glimpse)
-    return False
+    return len(anchors), *(anchor.attr("href") for anchor in anchors[:: len(anchors) // 8])
 
 
 def _length(box: Element) -> int:
