@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 from freshmap.freshness.kinds import is_download, is_prose
 from freshmap.freshness.noise import without_noise
@@ -44,14 +45,11 @@ class Comparison:
 
 def compare(old: Reading, new: Reading, ignored: Sequence[re.Pattern[str]] = ()) -> Comparison:
     """Diff the content of two versions, which must have been read under the same rules."""
-
-    def clean(text: str) -> str:
-        return "".join(block.text for block in without_noise([Block(text)], ignored))
-
+    clean = partial(_without_noise_in, tuple(ignored))
     sides = [_Side(page, ignored) for page in (old, new)]
     before, after = sides[0].against(sides[1]), sides[1].against(sides[0])
     kept, hunks = _match(before, after)
-    moved = sum(_shape(block) != _shape(after[place]) for block, place in kept)
+    moved = sum(_shape(block.slot) != _shape(after[place].slot) for block, place in kept)
     return Comparison(
         (clean(old.title), clean(new.title)),
         (clean(old.description), clean(new.description)),
@@ -61,6 +59,11 @@ def compare(old: Reading, new: Reading, ignored: Sequence[re.Pattern[str]] = ())
         hunks,
         is_new_theme=moved * 2 > len(kept) or _templates_differ(old, new),
     )
+
+
+@lru_cache(maxsize=16)  # A title or description is mostly the same in both versions.
+def _without_noise_in(ignored: tuple[re.Pattern[str], ...], text: str) -> str:
+    return "".join(block.text for block in without_noise([Block(text)], ignored))
 
 
 class _Side:
@@ -158,12 +161,15 @@ def _reflowed(blocks: list[Block]) -> tuple[object, ...]:
     )
 
 
-def _shape(block: Block) -> tuple[str, ...]:
+@lru_cache(maxsize=1024)
+def _shape(slot: str) -> tuple[str, ...]:
     """Return the tags round a block. Classes would not do: some builds hash them anew each time."""
-    return tuple(step.partition(".")[0] for step in block.slot.split("/")[1:])
+    return tuple(step.partition(".")[0] for step in slot.split("/")[1:])
 
 
 def _templates_differ(old: Reading, new: Reading) -> bool:
     """Tell whether most of the template's structure changed."""
-    before, after = ({_shape(b) for b in page.blocks if not b.in_region} for page in (old, new))
+    before, after = (
+        {_shape(b.slot) for b in page.blocks if not b.in_region} for page in (old, new)
+    )
     return len(before ^ after) >= 4 and len(before ^ after) > len(before & after)

@@ -67,17 +67,15 @@ def _without_ignored(block: Block, ignored: Sequence[re.Pattern[str]]) -> Block:
 
 def _is_source_link(block: Block) -> bool:
     """Tell whether a block links to its own source code, whose address follows every commit."""
-    if not block.links or is_download(block) or "://" in block.text:
+    if not block.links or "://" in block.text:
         return False
     is_named = bool(_SOURCE_WORD.search(block.text))
-    has_revision = any(map(_REVISION.search, block.links))
-    has_commit = any(map(_COMMIT.search, block.links))
-    if block.tag == "dt" or not is_prose(block):  # A signature may be long.
-        is_brief = count_words(block.text) <= 2
-        return (is_named and (has_revision or has_commit)) or (
-            is_brief and has_revision and has_commit
-        )
-    return False
+    if not is_named and count_words(block.text) > 2:
+        return False
+    signs = (any(map(sign.search, block.links)) for sign in (_REVISION, _COMMIT))
+    if not (any(signs) if is_named else all(signs)) or is_download(block):
+        return False
+    return block.tag == "dt" or not is_prose(block)  # A signature may be long.
 
 
 def _without_revision(url: str) -> str:

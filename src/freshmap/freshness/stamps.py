@@ -5,6 +5,7 @@ Only notes are masked. The same date or number inside a sentence, or in a table,
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from freshmap.freshness.kinds import MOST_IN_A_ROW, count_words, is_download, is_heading, is_prose
 from freshmap.models import Block
@@ -118,6 +119,7 @@ _RELATIVE_TIME = _any_of(
     r"\b\d+ \w+ (?:fa|geleden|sedan|siden|temu|önce|назад|тому)\b",
     r"\d+ ?(?:秒|分钟?|小[时時]|時間|[天日]|週間|周|[个ヶか]月|분|시간|일) ?[前전]",
 )
+_TIME_IN_WORDS = re.compile("ago|now|today|yesterday")  # Each stamp without a digit holds one.
 _VIEWS = _words(
     "(?:page_?)?views? visits? visitors? hits aufrufe besucher vues visitas vistas visualiza*"
     " visualizzazioni weergaven lezers wyświetle* просмотр*"
@@ -154,6 +156,8 @@ def without_stamps(block: Block, before: str = "", row: Sequence[Block] = ()) ->
         if not (is_heading(block) or _ALLOWANCE.search(text)):
             is_data = block.tag in ("td", "dd")
             text = _mask_in_notes(_VIEW_COUNTER if is_data else _COUNTER, text)
+    elif not _TIME_IN_WORDS.search(text.lower()):  # As most blocks have neither.
+        return text
     if block.is_about:
         return _RELATIVE_TIME.sub(MASK, _UPDATED_ON.sub(MASK, text))
     return _mask_in_notes(_RELATIVE_TIME, text)
@@ -219,6 +223,7 @@ def _is_sentence(text: str) -> bool:
     return text.endswith((".", "。")) and count_words(text) > 2 * _NOTE_WORDS
 
 
+@lru_cache(maxsize=4096)  # Two versions of a page have nearly the same texts.
 def _is_update_line(text: str) -> bool:
     """Tell whether text says when the page was updated, and nothing else."""
     if not _UPDATED.search(text) or not _MOMENTS.search(text):
@@ -229,6 +234,7 @@ def _is_update_line(text: str) -> bool:
     return not any(map(str.isalnum, rest))
 
 
+@lru_cache(maxsize=4096)
 def _mask_in_notes(pattern: re.Pattern[str], text: str) -> str:
     def mask(clause: re.Match[str]) -> str:
         masked = pattern.sub(MASK, clause[0])
