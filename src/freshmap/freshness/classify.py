@@ -7,6 +7,7 @@ explains the document's prose, numbers, headings or downloads.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from itertools import product
 
 from freshmap.freshness.compare import Comparison, Hunk
@@ -70,7 +71,10 @@ class _Noise:
 
     def __init__(self, comparison: Comparison, now: float, evidence: Evidence) -> None:
         self._comparison, self._now, self._evidence = comparison, now, evidence
-        self._authored = _authored_slots(comparison)
+
+    @cached_property
+    def _authored(self) -> set[str]:
+        return _authored_slots(self._comparison)
 
     def blocks(self) -> Iterator[Block]:
         # What changed in each slot. Text that changed far from any link is judged apart.
@@ -96,7 +100,7 @@ class _Noise:
     def _is_noise(self, slot: str, changed: Hunk) -> bool:
         """Tell whether all that changed in a slot is noise."""
         blocks = changed.blocks
-        if any(block.is_content and _is_substance(block) for block in blocks):
+        if any(block.is_content and is_substance(block) for block in blocks):
             return False
         if not any(block.in_region for block in blocks):  # The site repeats it round its pages.
             return are_links(blocks)
@@ -106,10 +110,11 @@ class _Noise:
             return True
         if any(block.is_content for block in blocks):
             return False
-        return not any(map(is_prose, blocks)) or _are_unrelated(changed)
+        return not any(map(is_prose, blocks)) or are_unrelated(changed)
 
 
-def _is_substance(block: Block) -> bool:
+def is_substance(block: Block) -> bool:
+    """Tell whether a block is of a kind that nothing but its own page may explain away."""
     is_text = is_prose(block) or is_heading(block) or block.tag == "pre"
     return is_text or is_download(block) or has_price(block.text)
 
@@ -123,7 +128,7 @@ def _take_turns(changed: Hunk) -> bool:
     return is_reordered or (is_swap and not any(x and x <= y for x, y in ((old, new), (new, old))))
 
 
-def _are_unrelated(changed: Hunk) -> bool:
+def are_unrelated(changed: Hunk) -> bool:
     """Tell whether text gave way to other text, as one teaser does to the next, and was no edit."""
     pairs = product(changed.old[:_MOST_TEASERS], changed.new[:_MOST_TEASERS])
     is_edited = any(old.text != new.text and are_alike(old, new) for old, new in pairs)

@@ -1,20 +1,36 @@
-"""One version of a page, as change detection reads it."""
+"""A page's versions, as change detection reads them: whole, or only where they differ."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
 from operator import attrgetter
+from typing import NamedTuple
 
-from turbohtml import Document, Text
+from turbohtml import Document, Element, Text
 
 from freshmap.models import Block, Headers, Reading
 from freshmap.parse.content.blocks import read_blocks
-from freshmap.parse.content.document import read_document
-from freshmap.parse.content.regions import ContentRules, find_regions
-from freshmap.parse.text import collapse
+from freshmap.parse.content.document import Content, read_document
+from freshmap.parse.content.regions import ContentRules, Regions, find_regions
+from freshmap.parse.content.shown import keep_shown, show_streamed
+from freshmap.parse.differing import Part, differing_parts, keep_only
+from freshmap.parse.links.resolve import Targets
+from freshmap.parse.text import HEADINGS, collapse, title_of
+from freshmap.parse.tree import ancestors_of, document_of
 
 _ROW_START = "\ufdd0"  # Unicode keeps it for a program's own use.
 _EMPTY_CELL, _STRUCK = "–", "~~"
 _LONGEST_BYLINE = 400
+_MOST_PARTS, _LONGEST_PARTS = 12, 12_000  # The second is in characters, of both versions.
+
+
+class Differing(NamedTuple):
+    """A version, and the parts in which it differs from the other."""
+
+    document: Document
+    title: str
+    body: Element
+    parts: list[Part]
 
 
 def read_version(url: str, headers: Headers, body: bytes, rules: ContentRules) -> Reading:
@@ -22,15 +38,73 @@ def read_version(url: str, headers: Headers, body: bytes, rules: ContentRules) -
     content = read_document(url, headers, body, rules.settings)
     regions = find_regions(content.document, rules.settings.for_url(url), rules.learnt)
     _spell_out(content.document)
-    page, region = read_blocks(content), read_blocks(content._replace(regions=regions))
+    page = read_blocks(content)
+    _empty_content(regions)
+    template = read_blocks(content._replace(regions=regions)).blocks
     # The two readings may break a line at different places. In doubt, a block is inside.
-    outside = {(block.slot, block.text) for block in region.blocks if not block.is_content}
-    outside -= {(block.slot, block.text) for block in region.blocks if block.is_content}
+    outside = Counter((block.slot, block.text) for block in template if not block.is_content)
+    inside = Counter((block.slot, block.text) for block in page.blocks) - outside
     blocks = list(_with_rows(page.blocks))
     for block in blocks:
-        block.in_region = (block.slot, block.text) not in outside
+        block.in_region = (block.slot, block.text) in inside
     _limit_bylines(blocks)
     return Reading(page.title, blocks, _description(content.document), regions.is_marked)
+
+
+def find_difference(url: str, versions: Sequence[tuple[Headers, bytes]]) -> list[Differing] | None:
+    """Return where two versions differ, unless that is widely, in a heading, or in the head."""
+    documents = [document_of(*version) for version in versions]
+    for document in documents:
+        show_streamed(document)
+    old, new = (document.select_one("body") for document in documents)
+    heads = {(Targets(x, url).of(""), _description(x)) for x in documents}
+    if old is None or new is None or len(heads) > 1:
+        return None
+    pairs = list(islice(differing_parts(old, new), _MOST_PARTS + 1))
+    nodes = [node for pair in pairs for part in pair for node in part.nodes]
+    if len(pairs) > _MOST_PARTS or sum(len(node.text) for node in nodes) > _LONGEST_PARTS:
+        return None
+    if any(isinstance(node, Element) and _holds(node, HEADINGS) for node in nodes):
+        return None
+    olds, news = [part for part, _ in pairs], [part for _, part in pairs]
+    return [
+        Differing(document, title_of(document) or "", body, parts)
+        for document, body, parts in zip(documents, (old, new), (olds, news), strict=True)
+    ]
+
+
+def read_differing(url: str, version: Differing, rules: ContentRules) -> Reading | None:
+    """Return the blocks of the parts that differ, marked by the content region alone.
+
+    Return None if it takes the rest of the page to tell whether a reader can open them.
+    """
+    document, title, body, parts = version
+    regions = find_regions(document, rules.settings.for_url(url), rules.learnt)
+    keep_only(body, parts, regions)
+    if _holds(body, "[hidden]"):
+        return None
+    document.remove("head > :not(base)")
+    keep_shown(document)
+    _spell_out(document)
+    blocks = list(_with_rows(read_blocks(Content(url, document, regions)).blocks))
+    for block in blocks:
+        block.in_region = block.is_content
+    return Reading(title, blocks, is_marked=regions.is_marked)
+
+
+def _empty_content(regions: Regions) -> None:
+    """Empty the elements that hold nothing but content, so that the template is quick to read."""
+    around_marks = ancestors_of(regions.marks)
+    for box in around_marks | regions.marks.keys():
+        if isinstance(box, Element) and regions.is_content(box):
+            for child in box.children:
+                is_plain = child not in around_marks and child not in regions.marks
+                if is_plain and isinstance(child, Element):
+                    child.clear()
+
+
+def _holds(element: Element, selector: str) -> bool:
+    return element.matches(selector) or element.select_one(selector) is not None
 
 
 def _spell_out(document: Document) -> None:

@@ -4,20 +4,21 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Mapping
+from functools import lru_cache
 
 from freshmap.crawl.changes import observations
 from freshmap.crawl.changes.observations import Observation
 from freshmap.crawl.sites.scope import Site
 from freshmap.freshness.classify import Titles, content_edits
-from freshmap.freshness.compare import Comparison, compare
+from freshmap.freshness.compare import Comparison
 from freshmap.freshness.edits import edit_of
 from freshmap.freshness.evidence import Evidence, Slot
 from freshmap.freshness.schedule import Classification, VisitOutcome
+from freshmap.freshness.shortcut import Precedents, compare_responses
 from freshmap.index.documents import is_private
 from freshmap.index.engine.database import Database
 from freshmap.models import header
 from freshmap.parse.content.regions import ContentRules
-from freshmap.parse.version import read_version
 
 _SAMPLE = 200
 _RECENT_FETCHES = 2000
@@ -80,8 +81,14 @@ def compare_versions(db: Database, site: Site, page: Observation) -> Comparison 
     settings = site.settings.for_url(page.url)
     ignored = [re.compile(pattern) for pattern in settings.ignore_text]
     rules = ContentRules(site.settings, [*site.record.template, *site.record.former_template])
+    versions = (old.headers, old.body), (new.headers, new.body)
     try:
-        before = read_version(page.url, old.headers, old.body, rules)
-        return compare(before, read_version(page.url, new.headers, new.body, rules), ignored)
+        return compare_responses(page.url, versions, rules, ignored, _precedents(site))
     except Exception:  # noqa: BLE001 (one bad page never stops a crawl, and in doubt it changed)
         return Classification(VisitOutcome.CONTENT)
+
+
+@lru_cache(maxsize=16)
+def _precedents(_site: Site) -> Precedents:
+    """Each run has `Site` objects of its own, so it begins with none."""
+    return Precedents()

@@ -1,0 +1,128 @@
+"""Comparing two versions by the parts in which they differ, without selecting their documents.
+
+Selecting a document costs several times what crawling its page does, and most differences are
+plain without it:
+- one that is masked even in a document, such as a stamp, is none;
+- links outside the content region are template, even if the document holds them;
+- prose that is added, cut or reworded in a marked region is content, even if it does not.
+
+Others are plain once several pages of the site have shown how they are read, and the very same
+edit of the template is not read again. If any difference is not plain, whole pages are compared.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from freshmap.freshness.classify import are_unrelated, is_substance
+from freshmap.freshness.compare import Comparison, Hunk, compare
+from freshmap.freshness.kinds import are_links, is_prose
+from freshmap.models import Block, Headers, Reading
+from freshmap.parse.content.regions import ContentRules
+from freshmap.parse.text import is_offer
+from freshmap.parse.version import find_difference, read_differing, read_version
+
+_ENOUGH_PAGES = 5
+_MOST_KEPT = 20_000
+
+
+class Precedents:
+    """What a site's pages that were compared earlier in a run have shown."""
+
+    def __init__(self) -> None:
+        self.watched: set[str] = set()  # Slots.
+        self.is_document: dict[str, bool] = {}  # Whether all of a slot's blocks were, unmasked.
+        self.left_out: Counter[tuple[str, str]] = Counter()  # Blocks, by slot and text.
+        self.template_edits: Counter[int] = Counter()  # By a hash of their markup.
+
+    def note(self, old: Reading, new: Reading, comparison: Comparison) -> None:
+        """Take in the comparison of two whole versions."""
+        for page, watched in (old, comparison.old), (new, comparison.new):
+            document = {(block.slot, block.text) for block in watched if block.is_content}
+            for block in page.blocks:
+                is_so_far = self.is_document.get(block.slot, True)
+                self.is_document[block.slot] = is_so_far and (block.slot, block.text) in document
+            self.watched.update(block.slot for block in watched)
+        outside = (b for b in old.blocks + new.blocks if not (b.in_region or b.is_content))
+        self.left_out.update({(block.slot, block.text) for block in outside})
+
+    def trim(self) -> None:
+        if len(self.is_document) + len(self.left_out) + len(self.template_edits) > _MOST_KEPT:
+            for known in (self.watched, self.is_document, self.left_out, self.template_edits):
+                known.clear()
+
+
+def compare_responses(
+    url: str,
+    versions: Sequence[tuple[Headers, bytes]],
+    rules: ContentRules,
+    ignored: Sequence[re.Pattern[str]],
+    precedents: Precedents,
+) -> Comparison:
+    """Compare a page's old response with its new one, reading no more of them than it takes."""
+    precedents.trim()
+    if differing := find_difference(url, versions):
+        settings = rules.settings.for_url(url)
+        markup = [part.markup for version in differing for part in version.parts]
+        edit = hash(repr((markup, settings.content_selector, settings.template_selector, ignored)))
+        if not markup or precedents.template_edits[edit] >= _ENOUGH_PAGES:
+            return compare(
+                Reading(differing[0].title, []), Reading(differing[1].title, []), ignored
+            )
+        old, new = (read_differing(url, version, rules) for version in differing)
+        if old and new and (comparison := _compare_parts(old, new, ignored, precedents)):
+            if comparison.hunks:
+                precedents.template_edits.pop(edit, None)
+            else:
+                precedents.template_edits[edit] += 1
+            return comparison
+    old, new = (read_version(url, *version, rules) for version in versions)
+    comparison = compare(old, new, ignored)
+    precedents.note(old, new, comparison)
+    return comparison
+
+
+def _compare_parts(
+    old: Reading, new: Reading, ignored: Sequence[re.Pattern[str]], precedents: Precedents
+) -> Comparison | None:
+    """Compare readings of only what differs. Return None if the whole pages must decide."""
+    bylines = {block.slot for block in old.blocks + new.blocks if block.is_about}
+    for block in old.blocks + new.blocks:  # As such, the least is masked.
+        block.is_content, block.is_about = True, False
+    comparison = compare(old, new, ignored)
+    hunks = [hunk for hunk in comparison.hunks if not _is_template(hunk, precedents)]
+    by_slot: dict[str, Hunk] = defaultdict(lambda: Hunk([], [], 0))
+    for hunk in hunks:
+        for block in hunk.old:
+            by_slot[block.slot].old.append(block)
+        for block in hunk.new:
+            by_slot[block.slot].new.append(block)
+    is_marked = old.is_marked and new.is_marked
+    is_plain = bylines.isdisjoint(by_slot) and all(
+        _is_content(changed, precedents, is_marked=is_marked) for changed in by_slot.values()
+    )
+    return replace(comparison, hunks=hunks, is_new_theme=False) if is_plain else None
+
+
+def _is_template(hunk: Hunk, precedents: Precedents) -> bool:
+    return all(
+        not (block.in_region or is_substance(block) or is_offer(block.text))
+        and (are_links([block]) or _is_left_out(block, precedents))
+        for block in hunk.blocks
+    )
+
+
+def _is_left_out(block: Block, precedents: Precedents) -> bool:
+    is_often = precedents.left_out[block.slot, block.text] >= _ENOUGH_PAGES
+    return is_often and block.slot not in precedents.watched
+
+
+def _is_content(changed: Hunk, precedents: Precedents, *, is_marked: bool) -> bool:
+    blocks, slot = changed.blocks, changed.blocks[0].slot
+    if not all(block.in_region for block in blocks):
+        return False
+    has_prose, is_watched = any(map(is_prose, blocks)), is_marked or slot in precedents.watched
+    if has_prose and is_watched and not are_unrelated(changed):
+        return True
+    return precedents.is_document.get(slot, False) and (has_prose or not are_links(blocks))

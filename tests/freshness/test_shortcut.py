@@ -1,0 +1,54 @@
+"""Comparing only the parts that differ gives the edits that comparing whole pages does."""
+
+import pytest
+
+from freshmap.freshness import shortcut
+from freshmap.freshness.classify import Titles, content_edits
+from freshmap.freshness.compare import compare
+from freshmap.freshness.evidence import Evidence
+from freshmap.parse.content.regions import ContentRules
+from freshmap.parse.version import read_version
+from tests.freshness.test_classes import prose
+
+URL, RULES = "http://a.test/page", ContentRules()
+SENTENCE = "The kettle boils a litre of water in {} minutes, and then stops."
+PAGE = """<title>Kettle</title><body>{head}<nav><a href=/a>{menu}</a></nav>
+<main><h1>Kettle</h1><section><h2>Use<a class=headerlink href=#use>¶</a></h2>{prose}
+<div><h3>Care</h3>{first}</div></section><section><h2>Parts</h2>{prose}{second}</section></main>
+<footer>{footer}</footer>"""
+PLAIN = dict(head="", menu="Home", first="<p>Dry it.", second="<p>Lid.", footer="Acme")
+
+
+def edits(comparison):
+    return content_edits(comparison, 0, Evidence({}), Titles([]))
+
+
+@pytest.mark.parametrize(
+    ("places", "html", "old", "new", "is_edit", "whole_readings"),
+    [
+        (["head"], "<script src=/{}.js></script><!-- c -->", "a", "b", False, 0),
+        (["menu"], "{}", "Home", "Start", False, 0),
+        (["footer"], "Last updated on {} May 2026", "3", "9", False, 0),
+        (["footer"], "Release {}", "2.1", "2.2", False, 5),
+        (["footer"], f"<p>{SENTENCE}", "3", "4", False, 12),
+        (["first"], f"<p>{SENTENCE}", "3", "4", True, 0),
+        (["first", "second"], f"<ul><li>One<li>{SENTENCE}<li>Two</ul>", "3", "<b>4</b>", True, 0),
+        (["second"], "<p>Lid.</p>{}", "", f"<p>{SENTENCE}", True, 0),
+        (["second"], f"Loose <i>text</i>{{}}<i>here</i>. {SENTENCE[:30]}", "", " ", True, 0),
+        (["second"], "<div class=price>{} €</div>", "49", "79", True, 1),
+        (["second"], "<table><tr><th>A<th>B<tr>{}</table>", "<td>✓<td>", "<td><td>✓", True, 1),
+        (["second"], "<dl><dt>Last updated<dd>2026-03-{}</dl>", "03", "09", False, 12),
+        (["second"], f"<div hidden role=tabpanel><p>{SENTENCE}</div>", "3", "4", True, 12),
+        (["second"], "<h3>{}</h3>", "Lid", "Spout", True, 12),
+    ],
+)
+def test_twelve_pages_with_one_edit(monkeypatch, places, html, old, new, is_edit, whole_readings):
+    read, precedents = [], shortcut.Precedents()
+    monkeypatch.setattr(shortcut, "read_version", lambda *x: read.append(x) or read_version(*x))
+    for n in range(12):
+        parts = (PLAIN | dict.fromkeys(places, html.format(value)) for value in (old, new))
+        versions = [([], PAGE.format(prose=prose(n, 2), **x).encode()) for x in parts]
+        found = edits(shortcut.compare_responses(URL, versions, RULES, [], precedents))
+        assert bool(found) == is_edit
+    assert found == edits(compare(*(read_version(URL, *version, RULES) for version in versions)))
+    assert len(read) == 2 * whole_readings
