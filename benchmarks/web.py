@@ -1,12 +1,11 @@
-"""Time each page's API calls on a large index, while a crawl writes to it.
+"""Time each screen of the web view on a large index: at rest, and while a crawl writes to it.
 
-The index is crawled from a generated site, whose menu makes a few pages the target of every other.
-A page's time is that of all its calls, made one after another. The server's own background work
-runs meanwhile, as the crawl keeps putting it out of date.
+The index is a copy of the one given, or else a crawl of the JDK manual. The crawl that writes to it
+is of a generated site. The server's background work runs meanwhile, as that crawl keeps putting it
+out of date. The server runs in this process, so CPU time is that of the answer and its reading.
 """
 
 import json
-import shutil
 import subprocess
 import sys
 import time
@@ -14,104 +13,138 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from shutil import copyfile
 from statistics import median
+from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 from generated_site import GeneratedSite
 from measure import print_table
+from sites import DEFAULT_SITES, require_served
 
-LINKS_PER_PAGE = 50
-FRESHMAP = [sys.executable, "-m", "freshmap"]
+import freshmap
+
+LIMIT_MS = 1000
 _open = build_opener(ProxyHandler({})).open
+Times = dict[str, list[tuple[float, float]]]  # Wall and CPU milliseconds, by screen.
 
 
-def pages_of(site: str, pages: int, problem: str) -> dict[str, list[str]]:
-    def one_page(url: str) -> list[str]:
-        named = (f"{name}?url={url}" for name in ("page", "dom", "changes", "findings"))
-        return [*named, f"links?source={url}", f"links?target={url}"]
+def call(home: str, name: str, **query: object) -> Any:
+    with _open(f"{home}api/{name}?{urlencode(query)}") as answer:
+        return json.load(answer)
 
+
+def screens_of(home: str, word: str) -> dict[str, str]:
+    """Choose the address of each screen, and the heaviest uses of those that have filters."""
+
+    def url_at(sort: str, offset: int = 0) -> str:
+        found = call(home, "urls", indexable=True, sort=sort, offset=offset, limit=1)
+        return str(found["items"][0]["url"])
+
+    def at(path: str, **query: object) -> str:
+        return f"{path}?{urlencode(query)}"
+
+    problem = call(home, "problems", sort="-findings")["items"][0]["id"]
+    urls, links = call(home, "urls", indexable=True)["total"], call(home, "links")["total"]
+    popular, large = url_at("-inlinks"), url_at("-size", urls // 100)
     return {
-        "Overview": ["overview"],
-        "Findings": ["problems"],
-        "One problem": [f"problems/{problem}"],
-        "URLs": ["urls"],
-        "URLs, searched": ["urls?q=page+123&sort=-rank"],
-        "URLs by rank": ["urls?sort=-rank"],
-        "URLs by rank, halfway": [f"urls?sort=-rank&offset={pages // 2}"],
-        "URLs by inlinks": ["urls?sort=-inlinks"],
-        "Links": ["links"],
-        "Links, broken": ["links?state=broken"],
-        "Links, one step of a search": ["links?q=nowhere"],
-        "One page": one_page(f"{site}{pages // 2}"),
-        "One page that all link to": one_page(f"{site}1"),
-        "Changes": ["changes"],
-        "Map": ["map"],
-        "Sitemaps": ["sitemaps", "urls?coverage=unlisted"],
+        "Overview": "",
+        "Findings": "findings",
+        "Findings, searched": at("findings", q=word),
+        "The largest problem": f"findings/{problem}",
+        "Alerts": "alerts",
+        "Changes": "changes",
+        "Changes, grouped": at("changes", group=True),
+        "URLs": "urls",
+        "URLs, searched": at("urls", q=word),
+        "URLs by inlinks": at("urls", sort="-inlinks"),
+        "Links": "links",
+        "Links, halfway down": at("links", offset=links // 2),
+        "Links, broken": at("links", state="broken"),
+        "Links, searched": at("links", q=word),
+        "Links by target": at("links", sort="target", offset=links // 2),
+        "Links to the most linked page": at("links", target=popular),
+        "The most linked page": at("page", url=popular),
+        "A page larger than 99%": at("page", url=large),
+        "Its document and DOM": at("document", url=large),
+        "Map": "map",
+        "Sitemaps": "sitemaps",
     }
 
 
-@contextmanager
-def running(*arguments: object, **options: Any) -> Iterator[subprocess.Popen[str]]:
-    with subprocess.Popen([*FRESHMAP, *map(str, arguments)], text=True, **options) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-
-
-def measure(index: Path, rounds: int, stack: ExitStack) -> None:
-    def call(address: str) -> Any:
-        with _open(f"{home}api/{address}") as answer:
-            return json.load(answer)
-
-    server = stack.enter_context(
-        running("serve", "--index", index, "--port", 0, stdout=subprocess.PIPE)
-    )
-    home, began = server.stdout.readline().strip(), time.perf_counter()
-    site = call("map?wait=true")["site"]
-    counted = time.perf_counter() - began
-    first = call(f"overview?wait=true&site={site}")
-    size = first["states"]["ok"]
-    print(
-        f"{size:,} pages and {first['figures']['links']:,} links. The map was ready after"
-        f" {counted:.0f} s, and the audit after {time.perf_counter() - began:.0f} s."
-    )
-    [other] = stack.enter_context(GeneratedSite(10**7, LINKS_PER_PAGE, latency=0.01).served())
-    quiet = dict(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    crawl = stack.enter_context(running("crawl", other, "--index", index, **quiet))
-    while not ((now := call("status")["crawl"])["running"] and now["fetched"]):
-        if crawl.poll() is not None:
-            sys.exit("The crawl did not start.")
-        time.sleep(0.5)
-    largest = max(first["problems"]["items"], key=lambda problem: problem["findings"])
-    pages = pages_of(site, size, largest["id"])
-    times: dict[str, list[float]] = {name: [] for name in pages}
+def time_screens(home: str, screens: dict[str, str], rounds: int) -> Times:
+    times: Times = {name: [] for name in screens}
     for _ in range(rounds):
-        for name, addresses in pages.items():
-            began = time.perf_counter()
-            for address in addresses:
-                call(address)
-            times[name].append(1000 * (time.perf_counter() - began))
-    print(f"Meanwhile the crawl stored {call('status')['crawl']['fetched'] - now['fetched']:,}.\n")
-    rows = [[name, f"{median(ms):.0f}", f"{max(ms):.0f}"] for name, ms in times.items()]
-    print_table(["Page", "Median ms", "Worst ms"], rows)
+        for name, address in screens.items():
+            wall, cpu = time.perf_counter(), time.process_time()
+            with _open(home + address) as answer:
+                answer.read()
+            wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+            times[name].append((1000 * wall, 1000 * cpu))
+    return times
+
+
+@contextmanager
+def crawling(index: Path, home: str) -> Iterator[None]:
+    def fetched() -> int:
+        crawl = call(home, "status")["crawl"]
+        return int(crawl["running"] and crawl["fetched"])
+
+    with GeneratedSite(10**7, links=50, latency=0.05).served() as [site]:
+        command = [sys.executable, "-m", "freshmap", "crawl", site, "--index", str(index)]
+        with subprocess.Popen(command, stdout=DEVNULL, stderr=DEVNULL) as crawl:
+            try:
+                while not (before := fetched()):
+                    if crawl.poll() is not None:
+                        sys.exit("The crawl did not start.")
+                    time.sleep(0.5)
+                yield
+                print(f"Meanwhile the crawl stored {fetched() - before:,} pages.\n")
+            finally:
+                crawl.terminate()
+
+
+def measure(index: Path, home: str, word: str, rounds: int) -> float:
+    """Print the table, and return the worst time."""
+    began = time.perf_counter()
+    overview = call(home, "overview", wait=True)
+    print(
+        f"{overview['states']['ok']:,} URLs and {overview['figures']['links']:,} links. The charts"
+        f" and the audit were ready after {time.perf_counter() - began:.0f} s."
+    )
+    screens = screens_of(home, word)
+    at_rest = time_screens(home, screens, rounds)
+    with crawling(index, home):
+        busy = time_screens(home, screens, rounds)
+    rows = []
+    for name in screens:
+        (rest, rest_cpu), (wall, cpu) = (zip(*x[name], strict=True) for x in (at_rest, busy))
+        figures = median(rest_cpu), median(rest), median(cpu), median(wall), max(*rest, *wall)
+        rows.append([name, *(f"{ms:.0f}" for ms in figures)])
+    print_table(["Screen, ms", "CPU", "Wall", "CPU, crawling", "Wall, crawling", "Worst"], rows)
+    return max(float(row[-1]) for row in rows)
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--pages", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--keep", type=Path, metavar="FILE", help="keep the index for later runs")
+    parser.add_argument("index", nargs="?", type=Path, help="a SQLite index, which is not changed")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--search", default="string", metavar="WORD", help="a common word")
     args = parser.parse_args()
-    with TemporaryDirectory() as folder, ExitStack() as stack:
-        made, index = args.keep or Path(folder, "made.db"), Path(folder, "freshmap.db")
-        if not made.exists():
-            with GeneratedSite(args.pages, LINKS_PER_PAGE).served() as [site]:
-                subprocess.run([*FRESHMAP, "crawl", site, "--index", made], check=True)
-        shutil.copyfile(made, index)
-        measure(index, args.rounds, stack)
+    with ExitStack() as stack:
+        path = Path(stack.enter_context(TemporaryDirectory()), "freshmap.db")
+        if args.index:
+            copyfile(args.index, path)
+        else:
+            require_served([jdk := DEFAULT_SITES[-1]])
+            freshmap.open(path).crawl(jdk.url)
+        server = stack.enter_context(freshmap.serve(freshmap.open(path), port=0))
+        worst = measure(path, server.url, args.search, args.rounds)
+    if worst > LIMIT_MS:
+        sys.exit(f"\nThe slowest answer took {worst:,.0f} ms, and the limit is {LIMIT_MS:,}.")
 
 
 if __name__ == "__main__":

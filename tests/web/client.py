@@ -27,8 +27,15 @@ def request(port, target, method="GET", **headers):
         return Answer(answer.status, answer.headers, answer.read().decode("utf-8-sig"))
 
 
+def get(server, target):
+    return request(server.port, target, Authorization=f"Bearer {server.token}")
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
 def call(server, name, **query):
-    answer = request(server.port, f"/api/{name}?{urlencode(query)}")
+    answer = get(server, f"/api/{name}?{urlencode(query)}")
     assert answer.status == 200, answer.text
-    is_csv = name.endswith(".csv")
-    return list(csv.DictReader(io.StringIO(answer.text))) if is_csv else json.loads(answer.text)
+    return rows_of(answer.text) if name.endswith(".csv") else json.loads(answer.text)

@@ -1,331 +1,294 @@
+"""The JSON API, and that each of its numbers is the one that the commands give."""
+
 import json
-from contextlib import ExitStack, closing
-from dataclasses import asdict
-from functools import cache
-from threading import Event, Thread
+from collections import Counter
+from pathlib import Path
+from threading import Event
 
 import jsonschema
 import pytest
 from openapi_spec_validator import validate
 
 import freshmap
+from freshmap.common.formatting import to_json
+from freshmap.records import ChangeKind, WhyNot
 from freshmap.web import background
 from freshmap.web.queries.urls import ORDERS
-from tests.conftest import Clock
-from tests.support.servers import Site, links, redirect, urlset
-from tests.web.client import call, request
-
-DAY = 86400
+from tests.web.client import call, get
+from tests.web.shop import DAY, MANY, ODD, article
 
 
-def page(title, *hrefs, text="Some words."):
-    return f"<title>{title}</title><main><h1>Head</h1><p>{text}</p>{links(*hrefs)}</main>"
+def plain(records):
+    return json.loads(to_json(list(records)))
 
 
-def crawled_site(serve, index):
-    site = serve(
-        {
-            "/": page("Home", "/a/one", "/a/one#x", "/a/two", "/b/deep/three", "/old", "http://[x"),
-            "/a/one": page("=SUM(1) 100%", "/a/two", "/b/deep/three", "/dead", "mailto:a@b.test"),
-            "/a/two": page("Two", "/", "/b/deep/three", "/dead", text="The price is ten pounds."),
-            "/b/deep/three": page("Three", "/"),
-            "/old": redirect("/a/two"),
-            "/lonely": page("Lonely"),
-        }
-    )
-    site.pages["/sitemap.xml"] = urlset(site.origin, "/", "/a/one", "/lonely", "/old")
-    index.crawl(site.url)
-    return site
+def without(rows, *names):
+    return [{name: x for name, x in row.items() if name not in names} for row in rows]
 
 
-@pytest.fixture
-def site(serve, index):
-    return crawled_site(serve, index)
+def every_page(server, name, limit, **query):
+    first = call(server, name, limit=limit, **query)
+    offsets = range(limit, first["total"], limit)
+    pages = [first, *(call(server, name, limit=limit, offset=n, **query) for n in offsets)]
+    rows = [row for page in pages for row in page["items"]]
+    assert {page["total"] for page in pages} == {len(rows)}
+    return rows
 
 
-@pytest.fixture
-def server(site, index):
-    with freshmap.serve(index, port=0) as server:
-        yield server
-
-
-@pytest.fixture(scope="module")
-def views(request, tmp_path_factory):
-    """Each server's background work starts processes, so tests that only read share one."""
-
-    @cache
-    def on(engine):
-        location = tmp_path_factory.mktemp("view") / "site.db"
-        if engine == "postgresql":
-            location = request.getfixturevalue("cluster").new_schema()
-        index = freshmap.open(location, clock=Clock())
-        site = crawled_site(lambda pages: stack.enter_context(closing(Site(pages))), index)
-        return site, index, stack.enter_context(freshmap.serve(index, port=0))
-
-    with ExitStack() as stack:
-        yield on
-
-
-@pytest.fixture
-def view(views, engine):
-    """The site, its index and their server, which the test must leave as they are."""
-    return views(engine)
-
-
-def paths(site, rows, field="url"):
-    return [row[field].removeprefix(site.origin) for row in rows]
-
-
-def test_every_answer_is_as_openapi_describes_it(site, index, server):
-    site.pages["/a/two"] = page("Two", "/", "/dead", text="The price is nine pounds.")
-    index.crawl()
+@pytest.mark.sqlite
+def test_every_answer_is_as_openapi_describes_it(shop):
+    server = shop.server
     document = call(server, "openapi.json")
     validate(document)
     ids = {
         "/api/problems/{id}": call(server, "problems", wait=True)["items"][0]["id"],
         "/api/changes/{id}": call(server, "changes", kind="content")["items"][0]["id"],
     }
+    query = {"url": shop.site.url, "site": shop.site.url, "wait": True, "limit": 5}
     for path, item in document["paths"].items():
-        if "comparison" in path or "redirects" in path or "alerts.csv" in path:
-            continue
         names = {x["name"] for x in item["get"]["parameters"]}
-        query = {"url": site.url, "site": site.url, "wait": True}
+        names -= {"url"} if path.endswith(".csv") else set()
         name = path.format(id=ids.get(path)).removeprefix("/api/")
         answer = call(server, name, **{key: x for key, x in query.items() if key in names})
         [content] = item["get"]["responses"]["200"]["content"].values()
         assert answer, path
         if not path.endswith(".csv"):
-            jsonschema.validate(answer, content["schema"] | {"components": document["components"]})
+            schema = content["schema"] | {"components": document["components"]}
+            jsonschema.Draft202012Validator(schema).validate(answer)
 
 
-def test_the_overview_counts_what_the_index_holds(view):
-    _, index, server = view
-    overview, status = call(server, "overview", wait=True), index.status()
+def test_the_overview_agrees_with_status_urls_and_alerts(shop):
+    overview, status = call(shop.server, "overview", wait=True), shop.index.status()
+    figures, urls = overview["figures"], list(shop.index.urls())
     assert overview["states"] == {state: getattr(status, state) for state in overview["states"]}
-    figures = overview["figures"]
-    assert figures["links"] == status.links
-    assert {x["value"]: x["count"] for x in figures["statuses"]} == {200: 5, 301: 1, 404: 1}
-    assert {x["value"]: x["count"] for x in figures["depths"]} == {0: 1, 1: 4, 2: 1, None: 1}
-    assert [(x["day"], x["kinds"]["new"]) for x in figures["changes"]] == [("2027-01-15", 5)]
-    assert overview["problems"]["counts"] == index.audit().counts
+    assert (figures["links"], figures["due"]) == (status.links, status.due)
+    verdicts = Counter(x.why_not or ("indexable" if x.indexable else "unknown") for x in urls)
+    assert len(verdicts) == 6
+    assert Counter(figures["verdicts"]) == verdicts
+    statuses = {x["value"]: x["count"] for x in figures["statuses"]}
+    assert statuses == Counter(x.status for x in urls if x.status)
+    depths = Counter(x.depth for x in urls if x.status)
+    assert {x["value"]: x["count"] for x in figures["depths"]} == depths
+    changes = Counter((f"{x.at:%Y-%m-%d}", x.kind) for x in shop.index.changes())
+    by_day = {(x["day"], kind): n for x in figures["changes"] for kind, n in x["kinds"].items()}
+    assert {key: by_day[key] for key in changes} == changes
+    alerts = plain(shop.index.alerts())
+    assert overview["alerts"] == call(shop.server, "alerts")["items"] == alerts != []
+    assert call(shop.server, "alerts", kind="certificate")["total"] == 0
+
+
+def test_findings_and_sitemaps_agree_with_the_audit(shop):
+    server, report = shop.server, shop.index.audit()
+    answer = call(server, "problems", wait=True, limit=1000)
+    assert (answer["counts"], answer["notes"]) == (report.counts, list(report.notes))
+    assert (answer["priorities"], answer["crawls"]) == (
+        plain(report.priorities()),
+        plain(report.crawls),
+    )
+    assert without(answer["items"], "id", "site", "example") == without(
+        plain(report.problems()), "id"
+    )
+    assert without(every_page(server, "findings", 100), "problem") == plain(report)
+
+    def found(*codes):
+        return sorted({x.url.removeprefix(shop.site.origin) for x in report if x.code in codes})
+
+    groups = {
+        "orphan": found("sitemap-orphan"),
+        "unlisted": found("sitemap-missing"),
+        "unfit": found("sitemap-broken", "sitemap-noindex"),
+    }
+    assert all(groups.values())
+    counts = call(server, "sitemaps", wait=True)["counts"]
+    assert counts["listed"] == counts["both"] + counts["orphan"] + counts["unfit"]
+    for name, paths in groups.items():
+        assert shop.paths(call(server, "urls", coverage=name)["items"]) == paths
+        assert counts[name] == len(paths)
 
 
 @pytest.mark.sqlite
-def test_savings_count_neither_idle_time_nor_needless_visits(serve, index, clock):
-    index.crawl(serve({"/": page("Only")}).url)
-
-    def savings_after(seconds, **query):
-        clock.now += seconds
-        index.crawl()
-        found = call(server, "overview", wait=True, **query)["figures"]["savings"]
-        return found["fetches"], found["fixed_fetches"], found["saved"]
-
-    with freshmap.serve(index, port=0) as server:
-        assert savings_after(100 * DAY) == (1, 1, 0)  # Its TTL was a day.
-        assert savings_after(2 * DAY) == (2, 3, 1)
-        assert savings_after(1) == (3, 3, 0)
-        assert savings_after(1) == (4, 3, -1)
-        assert savings_after(1, interval="1h") == (5, 72, 67)
+def test_a_search_of_findings_keeps_to_the_problems_that_it_finds(shop):
+    for q in "broken", "SOLD-OUT", "many/07", "über":
+        problems = call(shop.server, "problems", q=q, wait=True)["items"]
+        findings = call(shop.server, "findings.csv", q=q)
+        assert {x["problem"] for x in findings} == {x["id"] for x in problems} != set()
+    [problem] = call(shop.server, "problems", q="sold-out")["items"]
+    assert call(shop.server, f"problems/{problem['id']}", q="many/07")["total"] == 1
 
 
-def test_urls_are_filtered_sorted_and_paged(view):
-    site, index, server = view
+def test_the_comparison_agrees_with_audit_against(shop):
+    answer = call(shop.server, "comparison", wait=True)
+    report = shop.index.audit(against=shop.old)
+    assert without(answer["items"], "problem") == plain(report)
+    assert answer["redirects"] == plain(report.redirects)
+    assert shop.paths(call(shop.server, "redirects.csv"), "new") == ["/copper-kettle"]
+    assert shop.paths(call(shop.server, "comparison.csv", code="lost-page")) == ["/kettle"]
+
+
+def test_urls_are_filtered_as_the_command_does(shop):
+    choices = [{}, dict(indexable=True), dict(indexable=False), dict(state="broken")]
+    for query in choices + [dict(why_not=reason.value) for reason in WhyNot]:
+        expected = plain(shop.index.urls(**query))
+        assert call(shop.server, "urls", limit=1000, **query)["items"] == expected, query
     for query, expected in [
-        (dict(q="100%"), ["/a/one"]),
+        (dict(q="100%"), ["/%C3%BCber"]),
         (dict(q="_"), []),
-        (dict(q="THREE"), ["/b/deep/three"]),
-        (dict(state="Broken", q=""), ["/dead"]),
-        (dict(status=301), ["/old"]),
+        (dict(q="über"), ["/%C3%BCber", "/uns"]),
+        (dict(q="U\N{COMBINING DIAERESIS}BER"), ["/%C3%BCber", "/uns"]),
+        (dict(q="äber"), []),
+        (dict(q="<img src"), [ODD]),
+        (dict(state="Redirect", q=""), ["/guide"]),
+        (dict(status=301), ["/guide"]),
         (dict(depth=0), ["/"]),
-        (dict(folder=f"{site.url}a/", sort="-url"), ["/a/two", "/a/one"]),
-        (dict(in_sitemap="false", state="ok"), ["/a/two", "/b/deep/three"]),
+        (dict(folder=f"{shop.site.url}tiny/", sort="-url"), ["/tiny/3", "/tiny/2", "/tiny/1"]),
+        (dict(in_sitemap="true", state="broken"), ["/gone"]),
     ]:
-        answer = call(server, "urls", **query)
-        assert (paths(site, answer["items"]), answer["total"]) == (expected, len(expected)), query
-        assert paths(site, call(server, "urls.csv", **query)) == expected
-    inlinks = {url.url: url.inlinks for url in index.urls()}
+        answer = call(shop.server, "urls", **query)
+        assert (shop.paths(answer["items"]), answer["total"]) == (expected, len(expected)), query
+        assert shop.paths(call(shop.server, "urls.csv", **query)) == expected
+    assert call(shop.server, "urls.csv", q="SUM")[0]["title"] == "'=SUM(1) 100%"
+
+
+def test_each_order_of_urls_is_total_and_is_that_of_the_download(shop):
     for name in ORDERS:
-        pages = [call(server, "urls", sort=f"-{name}", limit=4, offset=n, wait=1) for n in (0, 4)]
-        rows = pages[0]["items"] + pages[1]["items"]
-        assert {row["url"]: row["inlinks"] for row in rows} == inlinks
-        assert pages[0]["total"] == pages[1]["total"] == len(inlinks)
+        rows = every_page(shop.server, "urls", 50, sort=f"-{name}")
+        assert shop.paths(rows) == shop.paths(call(shop.server, "urls.csv", sort=f"-{name}"))
         values = [row[name] for row in rows]
         known = sorted((x for x in values if x is not None), reverse=True)
         assert values[: len(known)] == known, name
-    assert call(server, "urls.csv", q="SUM")[0]["title"] == "'=SUM(1) 100%"
 
 
-def test_links_are_each_given_once(view):
-    site, index, server = view
-    everything = [asdict(link) for link in index.links()]
-    for query, passes in [
-        ({}, lambda _: True),
-        (dict(state="broken"), lambda x: x["state"] == "broken"),
-        (dict(target=f"{site.url}a/one"), lambda x: x["target"] == f"{site.url}a/one"),
-        (dict(target="mailto:a@b.test"), lambda x: x["href"] == "mailto:a@b.test"),
-        (dict(source=site.url, region="content", kind="a"), lambda x: x["source"] == site.url),
-        (dict(q="to /DEAD"), lambda x: x["href"] == "/dead"),
+def test_links_are_those_of_the_command_in_either_order(shop):
+    server, home, everything = shop.server, shop.site.url, plain(shop.index.links())
+    assert every_page(server, "links", 70) == everything
+    for query, limit, passes in [
+        (dict(site=home), 70, lambda _: True),
+        (dict(state="broken"), 30, lambda x: x["state"] == "broken"),
+        (dict(state="ok", region="template"), 30, lambda x: x["region"] == "template"),
+        (dict(target=f"{home}uns"), 1, lambda x: x["target"] == f"{home}uns"),
+        (dict(target="mailto:a@b.test"), 1, lambda x: x["href"] == "mailto:a@b.test"),
+        (dict(source=home, region="content"), 50, lambda x: x["source"] == home != x["target"]),
+        (dict(kind="img"), 1, lambda x: x["kind"] == "img"),
+        (dict(q="übersicht"), 1, lambda x: "ÜBERSICHT" in x["text"]),
+        (dict(q="/SHELF3"), 2, lambda x: "/shelf3" in f"{x['source']} {x['target']}"),
     ]:
         for sort in "source", "target":
-            found, after = [], ""
-            while after is not None:
-                answer = call(server, "links", sort=sort, limit=2, after=after, **query)
-                found, after = found + answer["items"], answer["next"]
-            assert found
-            assert sorted(found, key=repr) == sorted(filter(passes, everything), key=repr)
+            found = every_page(server, "links", limit, sort=sort, **query)
+            assert sorted(found, key=repr) == sorted(filter(passes, everything), key=repr) != []
             assert (ends := [x[sort] or "" for x in found]) == sorted(ends)
-            assert len(call(server, "links.csv", sort=sort, **query)) == len(found)
+            saved = call(server, "links.csv", sort=sort, **query)
+            assert [(x["source"], x["href"]) for x in saved] == [
+                (x["source"], x["href"]) for x in found
+            ]
+    first = call(server, "links", limit=len(everything) - 1)
+    last = call(server, "links", after=first["next"])
+    assert (last["items"], last["next"]) == (everything[-1:], None)
 
 
-def test_a_problem_keeps_its_address_until_it_is_fixed(site, index, server):
-    [problem] = call(server, "problems", code="broken-link", q="/dead", wait=True)["items"]
-    address = f"problems/{problem['id']}"
-    site.pages["/"] += links("/another-dead")
-    index.crawl()
-    assert call(server, "problems")["age"]["stale"]
-    answer = call(server, address, wait=True)
-    assert sorted(paths(site, answer["items"], "source")) == ["/a/one", "/a/two"]
-    assert call(server, address, offset=1)["items"] == answer["items"][1:]
-    assert call(server, "findings", url=f"{site.url}a/one", code="broken-link")["total"] == 1
-    assert len(call(server, "findings.csv")) == len(list(index.audit()))
-    site.pages["/dead"] = page("Back")
-    index.crawl()
-    assert request(server.port, f"/api/{address}?wait=1").status == 404
+def test_changes_and_their_groups_are_those_of_the_command(shop):
+    for query in {}, dict(kind="signals"), dict(since="1h"), dict(group=True):
+        expected = plain(shop.index.changes(**query))[::-1]
+        rows = every_page(shop.server, "changes", 50, **query)
+        assert [{name: row[name] for name in expected[0]} for row in rows] == expected
+        saved = call(shop.server, "changes.csv", **query)
+        assert [int(row["id"]) for row in saved] == [row["id"] for row in expected]
+    kinds = call(shop.server, "changes", kind="new")["kinds"]
+    assert kinds == Counter(x.kind for x in shop.index.changes(kind=list(ChangeKind)))
+    assert sorted(x["kind"] for x in rows if x["pages"] == 3) == ["content", "signals"]
 
 
-def test_a_page_with_its_dom_and_its_changes(site, index, server, clock):
-    url = f"{site.url}a/two"
-    site.pages["/a/two"] = site.pages["/a/two"].replace("ten", "nine")
-    clock.now += DAY
-    index.crawl()
-    facts = call(server, "page", url=url)
-    assert facts["path"] == [site.url, url]
-    assert [visit["outcome"] for visit in facts["history"]] == ["new", "content"]
-    assert call(server, "dom", url=url)["items"] == [asdict(x) for x in index.dom(url)]
-    newest, first = call(server, "changes", url=url)["items"]
-    assert first["kind"] == "new"
-    assert ["added", "nine"] in newest["edits"][0]["pieces"]
-    assert call(server, "changes", since="1h")["items"] == [newest]
+def test_a_page_with_its_document_its_dom_and_its_changes(shop):
+    server, url = shop.server, shop.site.origin + MANY[0]
+    assert [call(server, "page", url=url)] == plain([shop.index.show(url)])
+    assert call(server, "dom", url=url)["items"] == plain(shop.index.dom(url))
+    newest, _ = call(server, "changes", url=url)["items"]
+    assert newest["edits"] == plain(shop.index.diff(url).edits)
     assert call(server, f"changes/{newest['id']}") == newest
-
-
-def test_the_map_sums_folders_and_the_links_between_them(view):
-    site, _, server = view
-
-    def shown(**query):
-        answer = call(server, "map", wait=True, **query)
-        names = {node["id"]: node["name"] for node in answer["nodes"]}
-        return answer, {
-            (names[x["source"]], names[x["target"]]): x["links"] for x in answer["edges"]
-        }
-
-    top, edges = shown()
-    assert sum(node["rank"] for node in top["nodes"]) == pytest.approx(1)
-    assert {x["name"]: x["pages"] for x in top["nodes"] if x["kind"] == "folder"} == {
-        "a/": 2,
-        "b/": 1,
-    }
-    assert (edges["a/", "b/"], edges["a/", "dead"], edges["b/", "./"]) == (2, 2, 1)
-    assert edges["./", "a/"] == 2  # One page is linked to both directly and through a redirect.
-    inner, edges = shown(folder=f"{site.url}a")
-    assert (paths(site, inner["trail"]), edges) == (["/", "/a/"], {("one", "two"): 1})
-
-
-def test_a_crowded_folder_is_bounded(serve, index):
-    names = [f"/{n}" for n in range(200)]
-    site = serve({"/": links(*names)} | {name: page(name, "/", *names[:5]) for name in names})
-    index.crawl(site.url)
-    with freshmap.serve(index, port=0) as server:
-        answer = call(server, "map", wait=True)
-    assert len(answer["nodes"]) == 150
-    assert 400 <= len(answer["edges"]) <= 400 + 150
-    assert sum(node["pages"] for node in answer["nodes"]) == 201
-    assert (answer["nodes"][-1]["kind"], answer["nodes"][-1]["pages"]) == ("rest", 52)
-
-
-def test_sitemaps_listed_against_reachable(view):
-    site, _, server = view
-    answer = call(server, "sitemaps", wait=True)
-    assert [(x["url"], x["entries"]) for x in answer["files"]] == [(f"{site.url}sitemap.xml", 4)]
-    groups = dict(
-        both=["/", "/a/one"],
-        orphan=["/lonely"],
-        unfit=["/old"],
-        unlisted=["/a/two", "/b/deep/three"],
+    shop.index.export("out", format="markdown")
+    document = call(server, "document", url=url, wait=True)
+    assert (
+        Path(*Path("out").rglob("00.md")).read_text().endswith(f"---\n\n{document['markdown']}\n")
     )
-    assert answer["counts"] == {"listed": 4} | {name: len(x) for name, x in groups.items()}
-    for name, expected in groups.items():
-        assert paths(site, call(server, "urls", coverage=name)["items"]) == expected
+    copy = call(server, "document", url=f"{shop.site.url}copy")
+    assert (document["left_out"], copy["left_out"]) == (None, "canonical")
+    assert copy["stands_for"] == f"{shop.site.url}guide/"
 
 
-def test_a_site_filter_holds_throughout(site, serve, index, server):
-    other = serve({"/": page("Other", "/nowhere")})
-    index.crawl(other.url)
-    for name in "problems", "findings", "urls", "map", "sitemaps":
-        assert site.origin not in json.dumps(call(server, name, site=other.url, wait=True))
-    assert paths(other, call(server, "changes", site=other.url)["items"]) == ["/"]
-    assert paths(other, call(server, "links", site=other.url)["items"], "target") == ["/nowhere"]
-    assert call(server, "overview", site=other.url)["figures"]["links"] == 1
+def test_the_map_sums_folders_and_the_links_between_them(shop):
+    top = call(shop.server, "map", wait=True)
+    nodes = {node["name"]: node for node in top["nodes"]}
+    names = {node["id"]: node["name"] for node in top["nodes"]}
+    edges = {(names[x["source"]], names[x["target"]]): x["links"] for x in top["edges"]}
+    assert sum(node["rank"] for node in top["nodes"]) == pytest.approx(1)
+    assert (nodes["many/"]["pages"], nodes["tiny/"]["states"]["broken"]) == (len(MANY), 3)
+    assert top["folder"]["broken_links"] == len(list(shop.index.links(state="broken")))
+    assert (edges["./", "many/"], edges["./", "guide/"]) == (len(MANY), 1)  # Through a redirect.
+    inner = call(shop.server, "map", folder=f"{shop.site.url}tiny")
+    assert shop.paths(inner["trail"]) == ["/", "/tiny/"]
 
 
-def test_a_crawl_is_running_until_it_ends(site, index, server):
-    asked, go_on = Event(), Event()
-    site.pages["/"] = lambda _: asked.set() or (go_on.wait(30) and page("Home"))
-    (crawl := Thread(target=index.crawl)).start()
-    assert asked.wait(30)
-    during = call(server, "status")
-    go_on.set()
-    crawl.join()
-    after = call(server, "status")
-    assert (during["crawl"]["running"], after["crawl"]["running"]) == (True, False)
-    assert during["version"] != after["version"]
-
-
-def test_background_work_that_fails_says_why(site, index, tmp_path):
-    (tmp_path / "freshmap.toml").write_text("max_pagez = 1")
-    with freshmap.serve(index, port=0) as server:
-        age = call(server, "problems", wait=True)["age"]
-        assert request(server.port, "/api/findings.csv").status == 503
-    assert not age["pending"]
-    assert "max_pagez" in age["error"]
-
-
-def test_requests_do_not_wait_for_background_work(site, index, monkeypatch):
-    done = Event()
-    monkeypatch.setattr(background.Background, "_run", lambda *_: done.wait(30) and "Stopped.")
-    with freshmap.serve(index, port=0) as server:
-        answers = [call(server, name) for name in ("overview", "problems", "map", "sitemaps")]
-        urls = call(server, "urls", sort="-inlinks")
-        done.set()
-    assert all(answer["age"]["pending"] for answer in answers)
-    assert urls["items"][0]["inlinks"] > 0
-
-
-def test_bad_requests_say_what_to_do(view):
-    site, _, server = view
+@pytest.mark.sqlite
+def test_bad_requests_say_what_to_do(shop):
+    home = shop.site.url
     for target, status, words in [
         ("urls?state=dead", 400, "one of queued"),
         ("urls?limit=0", 400, "from 1 to 1000"),
         ("urls?offset=" + "9" * 30, 400, "whole number"),
         ("urls?stat=ok", 400, "Did you mean `state`"),
         ("urls?q=%00", 400, "NUL"),
-        ("urls?site=http://elsewhere.test/", 400, site.url),
+        ("urls?site=http://127.0.0.1:1/", 400, home),
         ("links?after=x", 400, "`next`"),
         ("changes?since=soon", 400, "duration"),
+        ("changes.csv?since=soon", 400, "duration"),
         ("overview?interval=0", 400, "such as"),
+        ("comparison?against=other.db", 400, "takes no `against`"),
         ("page", 400, "needs `url`"),
-        (f"page?url={site.url}a/one/", 404, "Did you mean"),
-        (f"dom?url={site.url}old", 404, "redirects to"),
+        (f"page?url={home}code/", 404, "Did you mean"),
+        (f"dom?url={home}guide", 404, "redirects to"),
+        (f"document?url={home}guide", 404, "No HTML"),
         ("changes/999", 404, "expired"),
+        ("problems/12ab?wait=1", 404, "may be fixed"),
         ("map?folder=nowhere&wait=1", 404, "Leave out"),
         ("nothing", 404, "openapi.json"),
     ]:
-        answer = request(server.port, f"/api/{target}")
+        answer = get(shop.server, f"/api/{target}")
         assert (answer.status, words in answer.message) == (status, True), answer.text
 
 
-def test_a_search_finds_an_address_as_people_write_it(serve, index):
-    site = serve({"/": links("/café au lait", "/tea")}, fallback="page")
-    index.crawl(site.url)
+@pytest.mark.sqlite
+def test_savings_count_neither_idle_time_nor_needless_visits(serve, index, clock):
+    index.crawl(serve({"/": article("Only")}).url)
+    for seconds in 100 * DAY, 2 * DAY, 1, 1:  # Its TTL was a day, and then two.
+        clock.sleep(seconds)
+        index.crawl()
     with freshmap.serve(index, port=0) as server:
-        assert paths(site, call(server, "urls", q="café au")["items"]) == ["/caf%C3%A9%20au%20lait"]
+        call(server, "sitemaps", wait=True)
+        for interval, expected in ("", (4, 3, -1)), ("1h", (4, 72, 68)):
+            found = call(server, "overview", interval=interval)["figures"]["savings"]
+            assert (found["fetches"], found["fixed_fetches"], found["saved"]) == expected
+
+
+@pytest.mark.sqlite
+def test_requests_do_not_wait_for_background_work(shop, monkeypatch):
+    done = Event()
+    monkeypatch.setattr(background.Background, "_run", lambda *_: done.wait(30) and "Stopped.")
+    with freshmap.serve(shop.index, port=0) as server:
+        answers = [call(server, name) for name in ("overview", "problems", "map", "sitemaps")]
+        screens = ["/", "/findings", "/findings/12ab", "/map", "/sitemaps", "/urls?coverage=both"]
+        texts = [get(server, screen).text for screen in screens]
+        assert "--against" in get(server, "/api/comparison").message
+        assert "--against" in get(server, "/compare").text
+        done.set()
+    assert all(answer["age"]["pending"] for answer in answers)
+    assert all("The result will appear here" in text for text in texts)
+
+
+@pytest.mark.sqlite
+def test_an_old_version_in_the_settings_changes_no_audit_and_writes_no_file(shop):
+    counts = shop.index.audit().counts
+    settings = f"against = '{shop.old.path}'\nwrite_redirects = 'moved.csv'"
+    Path("freshmap.toml").write_text(settings)
+    with freshmap.serve(shop.index, port=0) as server:
+        assert call(server, "comparison", wait=True)["redirects"]
+        assert call(server, "problems", wait=True)["counts"] == counts
+    assert not Path("moved.csv").exists()

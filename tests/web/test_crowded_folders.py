@@ -32,5 +32,18 @@ def test_a_few_broken_pages_stay_in_sight():
     assert [node.kind for node in shown if node.states.get("broken")] == ["page"] * 6 + ["rest"]
 
 
+def test_the_folder_with_the_most_errors_stays_though_others_outrank_it():
+    pages = [Mapped(n, f"https://example.com/{n}/", None, "ok", n / 1e5, None) for n in IDS]
+    broken = [f"{n}/lost" for n in IDS] + ["small/a", "small/b"]
+    pages += [
+        Mapped(1000 + n, f"https://example.com/{path}", None, "broken", 0, None)
+        for n, path in enumerate(broken)
+    ]
+    pages.append(Mapped(2000, "https://example.com/links/", None, "ok", 0, None, broken_links=9))
+    shown = {node.name for _, is_shown, node in Tree(pages).nodes() if is_shown}
+    assert {"small/", "links/", "300/"} <= shown
+    assert "1/" not in shown
+
+
 def test_a_site_with_no_links_has_no_edges():
     assert list(flat_site()[0].edges([], {})) == []

@@ -41,7 +41,7 @@ def test_nothing_but_reading_is_allowed(server):
 
 
 def test_every_answer_carries_the_policy(server):
-    for target in "/", "/static/app.js", "/api/urls", "/api/urls.csv", "/metrics", "/<script>":
+    for target in "/urls", "/static/app.js", "/api/urls", "/api/urls.csv", "/metrics", "/<script>":
         headers = request(server.port, target).headers
         assert headers["Content-Security-Policy"].startswith("default-src 'none'")
         assert "unsafe" not in headers["Content-Security-Policy"]
@@ -50,9 +50,8 @@ def test_every_answer_carries_the_policy(server):
 
 
 def test_only_the_views_own_files_are_served(server):
-    for target in "/", "/findings/12ab", "/urls?q=x", "/page?url=x", "/map", "/sitemaps":
-        assert request(server.port, target).headers.get_content_type() == "text/html"
-    for name in "../app.py", "%2e%2e/app.py", "", "views", "%00":
+    assert request(server.port, "/static/app.js").headers.get_content_type() == "text/javascript"
+    for name in "../app.py", "%2e%2e/app.py", "", "../templates/base.html", "%00":
         assert request(server.port, f"/static/{name}").status == 404
 
 
@@ -64,6 +63,7 @@ def test_a_token_works_for_scripts_and_browsers(crawled):
         assert request(server.port, "/api/urls", **bearer).status == 200
         welcome = request(server.port, f"/urls?token={TOKEN}&q=a%0D%0Ab")
         assert (welcome.status, welcome.headers["Location"]) == (303, "/urls?q=a%0D%0Ab")
+        assert request(server.port, f"//a.test?token={TOKEN}").headers["Location"] == "/a.test"
         cookie, *attributes = welcome.headers["Set-Cookie"].split("; ")
         assert "HttpOnly" in attributes
         assert request(server.port, "/api/urls", Cookie=f"other={{; {cookie}").status == 200
@@ -89,6 +89,8 @@ def test_bad_flags_say_what_to_do(server, cli):
         (["--port", server.port], "in use"),
         (["--port", 70000], "65535"),
         (["--port", 0, "--token", "short"], "16 or more"),
+        (["--port", 0, "--site", "http://127.0.0.1:1/"], "not a site of this index"),
+        (["--port", 0, "--old-base-url", "http://127.0.0.1:1/"], "Add --against"),
     ]:
         result = cli("serve", *flags)
         assert (result.code, words in result.err) == (2, True)
@@ -101,7 +103,7 @@ def test_the_command_serves_until_it_is_stopped_and_leaves_nothing(crawled, tmp_
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             port = urlsplit(process.stdout.readline()).port
-            assert request(port, "/api/overview?wait=1").status == 200
+            assert request(port, "/api/sitemaps?wait=1").status == 200
         finally:
             process.send_signal(signal.SIGTERM)
     assert (process.returncode, list(scratch.iterdir())) == (0, [])

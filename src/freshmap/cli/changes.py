@@ -28,13 +28,12 @@ from freshmap.cli.progress import stop_on_signal
 from freshmap.cli.serving import add_metrics, metrics
 from freshmap.cli.table import cell
 from freshmap.cli.terminal import inert, paint, say
-from freshmap.common.formatting import counted, describe_signals, marked
+from freshmap.common.formatting import counted, describe_signals, excerpt, is_code, marked
 from freshmap.errors import UsageError
 from freshmap.records import Change, ChangeKind, Status, timestamp
 from freshmap.settings import CRAWL_OPTIONS
 
 _GROUP_COLUMNS = ("id", "at", "kind", "pages", "url", "summary")
-_CONTEXT_WORDS, _CONTEXT_LINES = 12, 3
 _COLOURS = {"removed": "red", "added": "green"}
 
 
@@ -189,29 +188,19 @@ def print_edits(edits: tuple[freshmap.Edit, ...]) -> None:
     for edit in edits:
         if edit.heading != heading:
             print(f"\n{paint(inert(heading := edit.heading), 'bold')}")
-        if edit.pieces and edit.pieces[0][1].endswith("\n"):
-            print(*(line for piece in edit.pieces for line in _code_lines(*piece)), sep="\n")
+        if is_code(edit):
+            print(*(_code_line(*piece) for piece in excerpt(edit)), sep="\n")
         else:
-            print("  " + " ".join(_piece(kind, inert(text)) for kind, text in edit.pieces))
+            print("  " + " ".join(_piece(kind, inert(text)) for kind, text in excerpt(edit)))
 
 
-def _code_lines(kind: str, text: str) -> list[str]:
-    lines = [inert(line.expandtabs(4)) for line in text.split("\n")[:-1]]
-    if kind in _COLOURS:
-        sign = "-" if kind == "removed" else "+"
-        return [paint(f"{sign} {line}", _COLOURS[kind]) for line in lines]
-    if len(lines) > 2 * _CONTEXT_LINES + 1:
-        lines[_CONTEXT_LINES:-_CONTEXT_LINES] = ["…"]
-    return [f"  {line}" for line in lines]
+def _code_line(kind: str, text: str) -> str:
+    line, sign = inert(text.expandtabs(4)), "-" if kind == "removed" else "+"
+    return paint(f"{sign} {line}", _COLOURS[kind]) if kind in _COLOURS else f"  {line}"
 
 
 def _piece(kind: str, text: str) -> str:
-    if kind in _COLOURS:
-        return paint(marked(kind, text), _COLOURS[kind])
-    words = text.split(" ")
-    if len(words) > 2 * _CONTEXT_WORDS + 1:
-        words[_CONTEXT_WORDS:-_CONTEXT_WORDS] = ["…"]
-    return " ".join(words)
+    return paint(marked(kind, text), _COLOURS[kind]) if kind in _COLOURS else text
 
 
 def _write_atom(status: Status, changes: Iterable[Change]) -> None:

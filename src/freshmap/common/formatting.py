@@ -2,10 +2,11 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import asdict, is_dataclass
 from datetime import datetime
 
-from freshmap.records import Alert, timestamp
+from freshmap.records import Alert, Edit, timestamp
 
 
 def counted(count: int, noun: str) -> str:
@@ -18,6 +19,7 @@ def summary_line(counts: dict[str, int]) -> str:
 
 
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_CONTEXT_WORDS, _CONTEXT_LINES = 12, 3  # Kept on each side of an edit.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -54,6 +56,20 @@ def legal_in_xml(text: str) -> str:
 def marked(kind: str, text: str) -> str:
     """Mark a piece of an edit as `git diff --word-diff` does: [-removed-] or {+added+}."""
     return f"[-{text}-]" if kind == "removed" else f"{{+{text}+}}"
+
+
+def is_code(edit: Edit) -> bool:
+    return bool(edit.pieces) and edit.pieces[0][1].endswith("\n")
+
+
+def excerpt(edit: Edit) -> Iterator[tuple[str, str]]:
+    """Yield an edit's pieces, or its lines if it is code, less the middle of long context."""
+    for kind, text in edit.pieces:
+        parts = text.split("\n")[:-1] if is_code(edit) else text.split(" ")
+        kept = _CONTEXT_LINES if is_code(edit) else _CONTEXT_WORDS
+        if kind == "same" and len(parts) > 2 * kept + 1:
+            parts[kept:-kept] = ["…"]
+        yield from ((kind, x) for x in (parts if is_code(edit) else [" ".join(parts)]))
 
 
 def describe_alert(alert: Alert) -> str:

@@ -183,7 +183,11 @@ def explain(plan: Plan, bounds: AdaptiveTTL) -> str:
     """Return the sentences with which `show` explains a page's TTL."""
     outcomes = [outcome for _, outcome, _ in reversed(plan.history)]
     if outcomes[0] == VisitOutcome.FAILED:
-        return "The last visit failed. Each wait is twice the one before, and the TTL stays."
+        wait = format_duration(max(plan.due_at - plan.history[-1][0], 0))
+        return (
+            f"The last visit failed, and the next is due {wait} after it."
+            " Each wait is twice the one before, and the TTL stays."
+        )
     if outcomes[0] == VisitOutcome.BLOCKED or plan.state is None:
         return "It may not be fetched now. That is looked at again each day."
     ttl = plan.state.ttl
@@ -200,7 +204,19 @@ def explain(plan: Plan, bounds: AdaptiveTTL) -> str:
     else:
         why = "it has just come back"
     bound = {bounds.min_ttl: ", the minimum", bounds.max_ttl: ", the maximum"}.get(ttl, "")
-    hub = " Its content brings new URLs, so it is visited sooner." if plan.hub >= 0.25 else ""
-    is_put_off = plan.due_at - plan.history[-1][0] > max(ttl, bounds.min_ttl) + 1
-    covered = " Its sitemap's dates have proved honest, so it waits longer." if is_put_off else ""
-    return f"{format_duration(ttl)}{bound}: {why}.{hub}{covered}"
+    return f"{format_duration(ttl)}{bound}: {why}. {_explain_wait(plan, ttl)}"
+
+
+def _explain_wait(plan: Plan, ttl: int) -> str:
+    """Account for the time from the last visit to the next, which is seldom the TTL itself."""
+    wait = max(plan.due_at - plan.history[-1][0], 0)
+    due = f"It is due {format_duration(wait)} after its last visit"
+    if format_duration(wait) == format_duration(ttl):
+        return f"{due}."
+    if wait > ttl:
+        return f"{due}: its sitemap's dates have proved honest, so it waits longer."
+    hub = "its content brings new URLs, and " if plan.hub >= 0.25 else ""
+    return (
+        f"{due}, which is {format_duration(ttl - wait)} early: {hub}visits are spread over the TTL,"
+        " and brought forward when the site is deployed."
+    )

@@ -12,10 +12,11 @@ from freshmap.records import Diff, Page, PastVisit, moment_at
 from freshmap.settings import Sources
 
 
-def show(db: Database, url: str, now: float) -> Page:
+def show(db: Database, url: str, now: float, *, with_outline: bool = True) -> Page:
+    """The outline alone takes parsing the page."""
     with db.transaction(writes=False):
         page = listings.url_id(db, url)
-        dom = _stored_dom(db, page, Sources({}))
+        dom = _stored_dom(db, page, Sources({})) if with_outline else None
         return listings.page(
             db,
             page,

@@ -53,28 +53,25 @@ def top_inlinks(db: Database, page: int) -> tuple[Inlink, ...]:
     """Return the most descriptive link from each of the highest-ranked pages that link here."""
     rows = db.rows(
         f"""
-        {_SAME_PAGE}, best AS (
-            SELECT s.id, s.url, voter.rank FROM (
-                SELECT DISTINCT l.source, r.rank FROM inlink l LEFT JOIN rank r ON r.url = l.source
-                WHERE l.target IN {_SAME} AND coalesce(r.rank, 0) >= :least
-            ) AS voter CROSS JOIN url s ON s.id = voter.source
-            WHERE s.id NOT IN {_SAME} AND s.duplicate_of IS NULL
-            ORDER BY voter.rank DESC NULLS LAST, s.url LIMIT {TOP_INLINKS}
-        )
-        SELECT best.url, label.text, l.in_content, best.rank
-        FROM best JOIN link l ON l.source = best.id AND l.place = (
-            SELECT place FROM link JOIN label ON label.id = link.label
-            WHERE source = best.id AND target IN {_SAME}
-            ORDER BY kind != 'a', text = '', in_content DESC, edge < {Role.VOTE}, place LIMIT 1
-        )
-        JOIN label ON label.id = l.label
-        ORDER BY best.rank DESC NULLS LAST, best.url
+        {_SAME_PAGE} SELECT s.id, s.url, voter.rank FROM (
+            SELECT DISTINCT l.source, r.rank FROM inlink l LEFT JOIN rank r ON r.url = l.source
+            WHERE l.target IN {_SAME} AND coalesce(r.rank, 0) >= :least
+        ) AS voter CROSS JOIN url s ON s.id = voter.source
+        WHERE s.id NOT IN {_SAME} AND s.duplicate_of IS NULL
+        ORDER BY voter.rank DESC NULLS LAST, s.url LIMIT {TOP_INLINKS}
         """,
         {"page": page, "least": _least_top_rank(db, page)},
     )
+    # In a join, a source's best link would be sought anew for each of its links.
+    best_link = f"""
+        {_SAME_PAGE} SELECT text, in_content FROM link JOIN label ON label.id = link.label
+        WHERE source = :source AND target IN {_SAME}
+        ORDER BY kind != 'a', text = '', in_content DESC, edge < {Role.VOTE}, place LIMIT 1
+    """
     return tuple(
-        Inlink(source, text, "content" if in_content else "template", rank)
-        for source, text, in_content, rank in rows
+        Inlink(url, text, "content" if in_content else "template", rank)
+        for source, url, rank in rows
+        for text, in_content in db.rows(best_link, {"page": page, "source": source})
     )
 
 

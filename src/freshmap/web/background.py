@@ -42,6 +42,11 @@ class Age:
     error: str | None
 
 
+def address_of(index: Location) -> str:
+    """Spell an index for another process, with its password if it has one."""
+    return index.dsn if isinstance(index, Server) else str(index.absolute())
+
+
 class _Try(NamedTuple):
     number: int
     version: str
@@ -54,7 +59,7 @@ class Background:
         self, job: str, index: Location, folder: Path, clock: Callable[[], float], *options: object
     ) -> None:
         self._job, self._folder, self._clock, self._options = job, folder, clock, options
-        self._address = index.dsn if isinstance(index, Server) else str(index.absolute())
+        self._address = address_of(index)
         self._changed = Condition()
         self._wanted: str | None = None  # The version of the index that was last asked about.
         self._tried: _Try | None = None

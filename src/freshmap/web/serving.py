@@ -63,7 +63,7 @@ def serve(
     host: str = LOOPBACK,
     token: str | None = None,
     metrics_only: bool = False,
-    against: "str | os.PathLike[str] | None" = None,
+    against: "str | os.PathLike[str] | Index | None" = None,
     old_base_url: str | None = None,
     site: str | None = None,
 ) -> Server:
@@ -78,8 +78,9 @@ def serve(
     from urllib.parse import quote
 
     from freshmap.api.index import Index
+    from freshmap.settings import Sources
     from freshmap.web import app, guard
-    from freshmap.web.background import Jobs, Versions
+    from freshmap.web.background import Jobs, Versions, address_of
 
     if not isinstance(index, Index):
         raise UsageError('Give an index to serve, as in freshmap.serve(freshmap.open("site.db")).')
@@ -90,13 +91,15 @@ def serve(
         address, bound = listener.getsockname()[:2]
         if token is None and not guard.is_loopback(address):
             token = secrets.token_urlsafe(24)
-        if metrics_only:
-            application = app.metrics_alone(index.path, index._clock, token, bound)
-        else:
+        jobs = None
+        if not metrics_only:
             index.status(site=site)  # A missing index or site is refused now, and not in a browser.
-            versions = Versions(os.fspath(against) if against else None, old_base_url, site)
+            old = address_of(against.path) if isinstance(against, Index) else against
+            if (site or old_base_url) and not (old or Sources.gather({}).settings().against):
+                raise UsageError("--site and --old-base-url are for a comparison. Add --against.")
+            versions = Versions(os.fspath(old) if old else None, old_base_url, site)
             jobs = held.enter_context(Jobs(index.path, index._clock, versions))
-            application = app.web_view(index.path, index._clock, jobs, token, bound)
+        application = app.application(index.path, index._clock, jobs, token, bound)
         name = socket.gethostname() if address in ("0.0.0.0", "::") else address
         url = f"http://{f'[{name}]' if ':' in name else name}:{bound}/{'metrics' * metrics_only}"
         url += f"?token={quote(token, safe='')}" if token else ""

@@ -27,14 +27,19 @@ class ChangeRow(ChangeGroup):
 
 @dataclass(frozen=True)
 class Changes(Paged):
+    """`kinds` counts the single changes of each kind that pass the other filters."""
+
     items: list[ChangeRow]
+    kinds: dict[str, int]
 
 
 def changes(view: View, query: ChangeQuery, paging: Paging) -> Changes:
     """Changes, the newest first. `q` looks in their URLs."""
     found, total = queries.some(view.db, query, paging, view.now)
     items = [_row(view, change, _EDITS_LISTED) for change in found]
-    return Changes(total, paging.offset, paging.limit, items)
+    return Changes(
+        total, paging.offset, paging.limit, items, queries.kinds(view.db, query, view.now)
+    )
 
 
 def change(view: View, id: ChangeId) -> ChangeRow:  # noqa: A002

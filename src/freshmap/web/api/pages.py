@@ -42,6 +42,12 @@ def page(view: View, url: Address) -> Page:
     return inspection.show(view.db, url, view.now)
 
 
+def facts(view: View, url: str) -> Page:
+    """Leave out the outline, which no screen shows and a large page is slow to give."""
+    view.require(url)
+    return inspection.show(view.db, url, view.now, with_outline=False)
+
+
 def document(view: View, url: Address, wait: Wait = False) -> Document:
     """A stored page's document, as Markdown."""
     from freshmap.parse.content.document import read_document

@@ -27,9 +27,12 @@ class ChangeQuery(Query):
     group: Annotated[bool, "Give one row for an edit that was made on many pages."] = False
 
     def where(self, now: float) -> str:
+        kind = "kind = :kind" if self.kind else "kind != 'template'"
+        return f"{kind} AND {self.of_any_kind(now)}"
+
+    def of_any_kind(self, now: float) -> str:
         return all_of(
             {
-                "kind = :kind" if self.kind else "kind != 'template'": True,
                 "url = :url": self.url,
                 f"at >= {now - (seconds_of(self.since) or 0)}": self.since,
                 self.holds("url"): self.q,
@@ -49,6 +52,11 @@ def every(db: Database, query: ChangeQuery, now: float) -> Iterator[Change]:
     ids, groups = _ids(db, query, now)
     batches = (ids[start : start + PAGE_ROWS] for start in range(0, len(ids), PAGE_ROWS))
     return (change for batch in batches for change in _rows(db, query, batch, groups))
+
+
+def kinds(db: Database, query: ChangeQuery, now: float) -> dict[str, int]:
+    sql = f"SELECT kind, count(*) FROM change c WHERE {query.of_any_kind(now)} GROUP BY kind"
+    return dict(db.rows(sql, query.parameters))
 
 
 def _ids(db: Database, query: ChangeQuery, now: float) -> tuple[list[int], dict[int, ChangeGroup]]:

@@ -25,19 +25,20 @@ _TABLES = """
     CREATE TABLE tally (site, code, severity, title, fix, causes, findings, pages, rank);
     CREATE TABLE problem (
         number INTEGER PRIMARY KEY, id UNIQUE, site, code, severity, title, fix, cause, findings,
-        pages, region, rank, weight
+        pages, region, rank, weight, example
     );
     CREATE TABLE finding (
         problem INTEGER, url, message, source, line, region, source_url, status, fingerprint
     );
     CREATE TABLE redirect (old, new, confidence);
 """
-_INDEXES = """
+_FINISH = """
     CREATE INDEX finding_problem ON finding (problem);
     CREATE INDEX finding_url ON finding (url);
     CREATE INDEX finding_source ON finding (source_url);
+    UPDATE problem SET example = (SELECT url FROM finding WHERE problem = number ORDER BY rowid);
 """
-_PROBLEM = "p.id, p.site, code, severity, title, fix, cause, findings, pages, p.region, rank"
+_PROBLEM = "id, site, code, severity, title, fix, cause, findings, pages, region, rank, example"
 _FINDING = (
     "code, severity, url, message, source, line, fix, f.region, source_url, status, fingerprint,"
     " p.id"
@@ -53,7 +54,10 @@ _OWN_TEXTS = "url", "source_url", "source", "message"
 
 @dataclass(frozen=True)
 class ProblemRow:
-    """The findings of one site that have one cause. Its `id` is the same in every audit."""
+    """The findings of one site that have one cause. Its `id` is the same in every audit.
+
+    `example` is the URL of its first finding.
+    """
 
     id: str
     site: str
@@ -66,6 +70,7 @@ class ProblemRow:
     pages: int
     region: str | None
     rank: float
+    example: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +129,7 @@ class FindingQuery(AuditQuery):
 def storing(snapshot: Snapshot) -> Iterator[None]:
     snapshot.executescript(_TABLES)
     yield
-    snapshot.executescript(_INDEXES)
+    snapshot.executescript(_FINISH)
 
 
 def store(snapshot: Snapshot, site: str, report: "Report") -> None:
@@ -140,7 +145,7 @@ def store(snapshot: Snapshot, site: str, report: "Report") -> None:
     for x in report.problems():
         key = xxh3_64_hexdigest(f"{site} {x.code} {x.severity} {x.cause}".encode())
         [(number,)] = snapshot.execute(
-            f"INSERT INTO problem VALUES (NULL{', ?' * 12}) RETURNING number",
+            f"INSERT INTO problem VALUES (NULL{', ?' * 12}, NULL) RETURNING number",
             (key, site, *astuple(x)[1:], weight(x.rank, x.pages, x.findings, crawl.pages)),
         )
         found = map(_stored, report.findings(x))

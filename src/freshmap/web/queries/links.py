@@ -18,9 +18,10 @@ from freshmap.web.queries.filters import SITE_ID, Paging, Query, all_of, stored_
 
 Region = Literal["content", "template"]
 End = Literal["source", "target"]
-Counts = list[tuple[int | None, int]]
+Counts = list[tuple[int, int]]
 """URLs' ids in the list's order, each with its number of matching links."""
 
+_INVALID = 0  # The id that `inlink` gives to an address that cannot be parsed.
 _TARGET = "(SELECT id FROM url WHERE url = :target)"
 _TARGETS_IN_STATE = f"""(
     SELECT t.id FROM (SELECT id AS target FROM url) l JOIN url t ON t.id = l.target
@@ -45,7 +46,7 @@ class LinkQuery(Query):
             {
                 f"+s.site = {SITE_ID}": self.site,
                 "s.url = :source": self.source,
-                _leading_to(f"= {_TARGET}"): self.target,
+                _leading_to(_TARGET): self.target,
                 f"{'NOT ' * (self.region == 'template')}l.in_content": self.region,
                 "label.kind = :kind": self.kind,
                 self.holds("label.text", "label.href", "t.url", "s.url"): self.q,
@@ -63,7 +64,7 @@ class LinkQuery(Query):
             {
                 f"l.source IN (SELECT id FROM url WHERE site = {SITE_ID})": self.site,
                 "l.source = (SELECT id FROM url WHERE url = :source)": self.source,
-                _leading_to(f"= {_TARGET}"): self.target,
+                _leading_to(_TARGET): self.target,
                 f"{'NOT ' * (self.region == 'template')}l.in_content": self.region,
                 "+l.label IN (SELECT id FROM label WHERE kind = :kind)": self.kind,
                 f"+l.label IN {labels} OR +l.target IN {urls} OR +l.source IN {urls}": self.q,
@@ -120,13 +121,12 @@ def _by_target(db: Database, query: LinkQuery) -> Counts:
         counts.update(targets.split(",") if targets else ())
         invalid += without_one
     ids = db.rows("SELECT id FROM url ORDER BY url")
-    return [(None, invalid), *((url_id, counts[str(url_id)]) for (url_id,) in ids)]
+    return [(_INVALID, invalid), *((url_id, counts[str(url_id)]) for (url_id,) in ids)]
 
 
-def _at(db: Database, query: LinkQuery, url_id: int | None, skip: int, most: int) -> Iterator[Link]:
+def _at(db: Database, query: LinkQuery, url_id: int, skip: int, most: int) -> Iterator[Link]:
     """Return some of the links from one source, or to one target."""
-    test = "IS NULL" if url_id is None else f"= {url_id}"
-    here = f"l.source {test}" if query.sort == "source" else _leading_to(test)
+    here = f"l.source = {url_id}" if query.sort == "source" else _leading_to(url_id)
     rows = db.rows(
         f"SELECT {LINK_COLUMNS} FROM {LINK_TABLES} WHERE {here} AND {query.where}"
         f" ORDER BY l.source, l.place LIMIT {most} OFFSET {skip}",
@@ -135,7 +135,7 @@ def _at(db: Database, query: LinkQuery, url_id: int | None, skip: int, most: int
     return starmap(Link, rows)
 
 
-def _leading_to(test: str) -> str:
+def _leading_to(target: int | str) -> str:
     """Links are stored by source, so `inlink` first names the pages to look at."""
-    sources = f"(SELECT source FROM inlink WHERE target {test.replace('IS NULL', '= 0')})"
-    return f"l.source IN {sources} AND l.target {test}"
+    sources = f"(SELECT source FROM inlink WHERE target = {target})"
+    return f"l.source IN {sources} AND coalesce(l.target, {_INVALID}) = {target}"

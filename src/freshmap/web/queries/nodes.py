@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
 from freshmap.index.engine.database import Database
-from freshmap.index.views import HALF_FRESH_SECONDS
+from freshmap.index.views import URL_TABLES, url_columns
 from freshmap.models import Role
 from freshmap.records import LinkState, State
 from freshmap.web.queries.links import LinkQuery, by_source
@@ -70,12 +70,10 @@ class Edge:
 def mapped(db: Database, site: int, now: float) -> Iterator[Mapped]:
     """Yield the URLs that a site's map shows: its pages, and what should have been."""
     sql = f"""
-        SELECT u.id, u.url, p.title, u.state, coalesce(r.rank, 0), CASE WHEN u.state = 'ok' THEN
-            1 / (1 + max(:now - u.fresh_at, 0) / {HALF_FRESH_SECONDS}.0)
-        END
-        FROM url u LEFT JOIN page p ON p.url = u.id LEFT JOIN rank r ON r.url = u.id
-        WHERE u.id > :last AND +u.site = :site AND u.role >= {Role.PAGE} AND u.duplicate_of IS NULL
-        ORDER BY u.id
+        SELECT id, url, title, state, coalesce(rank, 0), freshness FROM (
+            SELECT u.id, {url_columns(":now")} FROM {URL_TABLES} WHERE u.id > :last
+                AND +u.site = :site AND u.role >= {Role.PAGE} AND u.duplicate_of IS NULL
+        ) AS shown ORDER BY id
     """
     broken = dict(by_source(db, LinkQuery(state=LinkState.BROKEN)))
     return (

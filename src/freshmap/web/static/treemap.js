@@ -1,4 +1,4 @@
-// Geometry for the map. Pure: the same input is always drawn the same way.
+// The layout of the map's tiles. Pure: the same input is always drawn the same way.
 
 /**
  * Cut a box into near-square tiles whose areas follow `weights`, which fall from first to last.

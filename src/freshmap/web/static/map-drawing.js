@@ -1,7 +1,6 @@
 // The map's two drawings. Each shows only as much as can be read, and returns a note on the rest.
-import { svg } from "../dom.js";
-import { sum, treemap } from "../layout.js";
-import { clip, counted, number } from "../words.js";
+import { svg } from "./svg.js";
+import { sum, treemap } from "./treemap.js";
 
 const { a, circle, g, path, rect, text, title } = svg;
 const LETTER = 7.2; // About the widest mean width of a label's letters, in pixels.
@@ -9,6 +8,8 @@ const SMALLEST_TILE = 5000; // In square pixels: room for a short name.
 const REST = 0.2; // The most that "The rest" takes, as a share of the named tiles. Flat sites need it.
 const [ROW, ROWS, MOST_EDGES] = [28, 18, 80];
 
+const clip = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+const number = (count) => count.toLocaleString("en");
 const describe = (node) => [node.name, ...node.about].join(", ");
 const frame = (name, width, height, attributes, ...content) =>
   svg.svg(
@@ -33,6 +34,7 @@ export function tiles({ nodes, width, everything }) {
     frame("Folders and pages", width, height, {}, drawn),
     [
       shown.at(-1).weight < least && "The smallest tiles are enlarged to be read. ",
+      shown.some((x) => x.broken) && "A red edge holds broken pages. ",
       isRestCut && "“The rest” is drawn smaller than it is.",
     ],
   ];
@@ -40,20 +42,14 @@ export function tiles({ nodes, width, everything }) {
 
 const weightOf = (nodes) => sum(nodes.map((x) => x.weight));
 
-/** The largest, and a few more with broken pages: those have no rank, but are what one looks for. */
-const worthShowing = (nodes, count) => [
-  ...nodes.slice(0, count),
-  ...nodes
-    .slice(count)
-    .filter((x) => x.states.broken)
-    .slice(0, 6),
-];
+/** The largest, and those with the most errors, which are small but are what one looks for. */
+const worthShowing = (nodes, count) => nodes.filter((x, place) => place < count || x.isFaulty);
 
 function remainder(nodes, most, href) {
-  const urls = counted(sum(nodes.map((x) => x.pages)), "URL");
+  const urls = sum(nodes.map((x) => x.pages));
   return {
     name: "The rest",
-    about: [urls],
+    about: [`${number(urls)} URL${urls === 1 ? "" : "s"}`],
     weight: Math.min(weightOf(nodes), most),
     tone: "grey",
     shares: nodes.flatMap((x) => x.shares),
@@ -76,7 +72,7 @@ function tile(node, box) {
       "aria-label": describe(node),
     },
     title(describe(node)),
-    rect({ class: "tile", width, height, rx: 3 }),
+    rect({ class: node.broken ? "tile faulty" : "tile", width, height, rx: 3 }),
     strip(node.shares, width, height),
     lines.map((line, place) =>
       text({ x: 7, y: 18 + place * 16, class: place < names.length && "strong" }, line),
@@ -164,12 +160,12 @@ export function network({ nodes, edges, width }) {
       a(
         { href: node.href, "aria-label": name },
         title(name),
-        circle({ class: "reach", cx: x, cy: y, r: ROW / 2 }),
+        circle({ class: "target", cx: x, cy: y, r: ROW / 2 }),
         circle({
-          class: node.states.broken ? "mark faulty" : "mark",
+          class: node.broken ? "mark faulty" : "mark",
           cx: x,
           cy: y,
-          r: Math.max(5, 14 * Math.sqrt(node.weight / shown[0].weight)),
+          r: Math.max(5, 14 * Math.sqrt(node.weight / (shown[0].weight || 1))),
         }),
         text(
           { class: "strong", x: x + side * 20, y: y + 4, "text-anchor": side < 0 && "end" },
@@ -195,7 +191,7 @@ export function network({ nodes, edges, width }) {
     ),
     [
       shown.length < nodes.length && "Only the largest, and the heaviest links, are drawn. ",
-      shown.some((x) => x.states.broken) && "A red ring holds broken pages. ",
+      shown.some((x) => x.broken) && "A red ring holds broken pages. ",
       among.length
         ? "A thicker line is more links. Point at a name, or tab to it, for its links out (green) and in (amber)."
         : "No link joins these.",
