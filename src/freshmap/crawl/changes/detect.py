@@ -7,7 +7,7 @@ compared before that transaction begins, so that other workers can write meanwhi
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from freshmap.crawl.changes import observations, signals
@@ -34,7 +34,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_BATCH, _OF_A_SITE, _LARGEST_BATCH = 2000, 40, 30_000
+_BATCH, _OF_A_SITE, _LARGEST_BATCH = 2000, 40, 50_000  # Each site in a batch has a fixed cost.
+_URLS_FOR_A_FURTHER_BATCH = 40_000
 _LASTING_REDIRECT = 86400  # After so many seconds, a temporary redirect counts as a move.
 _BATCH_BYTES = 5_000_000  # Of pages to compare, which are all held in memory.
 
@@ -42,37 +43,31 @@ _BATCH_BYTES = 5_000_000  # Of pages to compare, which are all held in memory.
 def detect_changes(
     db: Database, registry: SiteRegistry, scheduler: RevisitScheduler, run_began: float
 ) -> None:
+    most = min(_BATCH + _OF_A_SITE * len(registry.sites), _LARGEST_BATCH)
     while True:
         with db.transaction(writes=False):
             registry.refresh()
-            batch = list(_within_memory(observations.pending(db, _batch_size(db, registry))))
+            batch = _next_batch(db, most)
             compared = _compare_pages(db, registry, batch)
         with registry.transaction():
-            by_site: dict[int | None, list[Observation]] = defaultdict(list)
-            for seen in _still_pending(db, batch) if db.is_shared else batch:
-                by_site[seen.site].append(seen)
-            for site_id, group in by_site.items():
-                if site_id in registry.sites and site_id is not None:
-                    site = registry.sites[site_id]
-                    _detect_in_site(db, site, group, compared, scheduler, run_began)
-                else:
-                    observations.clear(db, [seen.id for seen in group])
+            _publish(db, registry, _still_pending(db, batch), compared, scheduler, run_began)
+            # A commit rewrites pages all over the indexes of due times and of the feed. So in a
+            # large index it takes in further batches, as long as they need no comparing.
+            for _ in range(last_url_id(db) // _URLS_FOR_A_FURTHER_BATCH):
+                if not (further := _next_batch(db, most)) or any(map(_differs, further)):
+                    break
+                _publish(db, registry, further, {}, scheduler, run_began)
         if not batch:
             return
 
 
-def _batch_size(db: Database, registry: SiteRegistry) -> int:
-    """Each site in a batch has a fixed cost, and each commit rewrites the indexes of due times."""
-    wanted = max(_BATCH + _OF_A_SITE * len(registry.sites), last_url_id(db) // 20)
-    return min(wanted, _LARGEST_BATCH)
-
-
-def _within_memory(pending: list[Observation]) -> Iterator[Observation]:
-    size = 0
-    for seen in pending:
-        yield seen
+def _next_batch(db: Database, most: int) -> list[Observation]:
+    batch, size = [], 0
+    for seen in observations.pending(db, most):
+        batch.append(seen)
         if (size := size + (seen.compared_bytes or 0)) > _BATCH_BYTES:
-            return
+            break
+    return batch
 
 
 def _compare_pages(db: Database, registry: SiteRegistry, batch: list[Observation]) -> "Compared":
@@ -89,9 +84,29 @@ def _differs(seen: Observation) -> bool:
     return seen.compared_bytes is not None and seen.state == State.OK
 
 
-def _still_pending(db: Database, batch: list[Observation]) -> Iterator[Observation]:
+def _still_pending(db: Database, batch: list[Observation]) -> list[Observation]:
     """Leave out what another worker has published, or fetched again, since it was read."""
-    return filter(set(observations.pending(db, len(batch))).__contains__, batch)
+    if not db.is_shared:
+        return batch
+    return list(filter(set(observations.pending(db, len(batch))).__contains__, batch))
+
+
+def _publish(
+    db: Database,
+    registry: SiteRegistry,
+    batch: list[Observation],
+    compared: "Compared",
+    scheduler: RevisitScheduler,
+    run_began: float,
+) -> None:
+    by_site: dict[int | None, list[Observation]] = defaultdict(list)
+    for seen in batch:
+        by_site[seen.site].append(seen)
+    for site, group in by_site.items():
+        if site in registry.sites and site is not None:
+            _detect_in_site(db, registry.sites[site], group, compared, scheduler, run_began)
+        else:
+            observations.clear(db, [seen.id for seen in group])
 
 
 def _detect_in_site(

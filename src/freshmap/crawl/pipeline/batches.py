@@ -28,7 +28,7 @@ _VISITS = 250
 _BYTES = 4_000_000
 _SECONDS = 1.0
 # A commit rewrites pages all over the index of URLs, so in a large index it must hold more visits.
-_URLS_OF_A_STEP, _MOST_STEPS = 50_000, 10
+_URLS_OF_A_STEP, _MOST_STEPS = 50_000, 8
 _TURNS_AFTER_A_CONFLICT = 8  # Hosts that link to each other would have every batch stored twice.
 _PARSED_AT_ONCE = 100  # Of the pages that were stored unparsed.
 

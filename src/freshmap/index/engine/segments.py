@@ -61,11 +61,10 @@ def _add(db: Database, which: str) -> None:
 
 def _merge_smallest(db: Database) -> None:
     rows = db.rows(f"SELECT id FROM segment ORDER BY edges, id LIMIT {_MERGED_AT_ONCE}")
+    # Each part is in order already, so SQLite merges them as it reads, and sorts nothing.
+    part = "SELECT :segment, target, edge, in_content, block FROM edge WHERE segment = {}"
+    _fill(db, _begin(db), " UNION ALL ".join(part.format(segment) for (segment,) in rows))
     smallest = id_list([segment for (segment,) in rows])
-    edges = (
-        f"SELECT :segment, target, edge, in_content, block FROM edge WHERE segment IN {smallest}"
-    )
-    _fill(db, _begin(db), edges)
     db.execute(f"DELETE FROM edge WHERE segment IN {smallest}")
     db.execute(f"DELETE FROM segment WHERE id IN {smallest}")
 

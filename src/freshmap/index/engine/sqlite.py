@@ -37,6 +37,7 @@ _PATIENT_SECONDS = 120
 _ROWS_PER_INSERT = 64
 _CACHE_KIB = 32_000
 _LOG_LIMIT = 64 * 2**20
+_FEWEST_LOG_PAGES, _MOST_LOG_PAGES, _PAGES_FOR_ONE_OF_THE_LOG = 8000, 64_000, 2
 
 
 class SqliteDatabase(Database):
@@ -48,6 +49,7 @@ class SqliteDatabase(Database):
     ) -> None:
         self.location, self._is_crawl, self._may_upgrade = path, is_crawl, may_upgrade
         self._has_long_timeout = self._is_copy = False
+        self._log_pages = 0
         _check_usable(path, access)
         with explained(path):
             self.connection = _connect(path, access)
@@ -74,8 +76,14 @@ class SqliteDatabase(Database):
         self.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
         self.execute(f"PRAGMA temp.cache_size = -{_CACHE_KIB // 2}")  # For the graph pass's search.
         self.execute(f"PRAGMA journal_size_limit = {_LOG_LIMIT}")
-        self.execute("PRAGMA wal_autocheckpoint = 8000")
+        self._fit_log()
         self.execute("PRAGMA secure_delete = FAST")  # Some builds write zeros over each freed page.
+
+    def _fit_log(self) -> None:
+        """A checkpoint writes a page once however often it changed, so a large index has few."""
+        pages = self.value("PRAGMA page_count") // _PAGES_FOR_ONE_OF_THE_LOG
+        if (pages := min(max(pages, _FEWEST_LOG_PAGES), _MOST_LOG_PAGES)) > 1.2 * self._log_pages:
+            self._log_pages = self.value(f"PRAGMA wal_autocheckpoint = {pages}")
 
     def choose_journal(self) -> None:
         if self.value(f"PRAGMA journal_mode = {journal_mode(self.location)}") == "wal":
@@ -170,6 +178,8 @@ class SqliteDatabase(Database):
         try:
             yield
             self.execute("COMMIT")
+            if writes:
+                self._fit_log()
             if not self._has_long_timeout:
                 # A lock met at the start is reported soon. Later, work is at stake, so wait.
                 self._extend_busy_timeout()
