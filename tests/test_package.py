@@ -23,7 +23,7 @@ UNIX_SIGNALS = ["SIGALRM", "SIGCHLD", "SIGCONT", "SIGHUP", "SIGKILL", "SIGPIPE",
 HEAVY = [
     *("asyncio", "concurrent", "email", "logging", "multiprocessing", "socket", "subprocess"),
     *("jwt", "numpy", "playwright", "psycopg", "pyarrow", "pycurl", "rapidfuzz", "ray", "rich"),
-    *("jinja2", "xlsxwriter"),
+    *("jinja2", "mcp", "pydantic", "xlsxwriter"),
     *("scipy", "shtab", "turbohtml", "freshmap.fetch", "freshmap.parse", "freshmap.sitemaps"),
 ]
 
@@ -106,6 +106,7 @@ NEEDS = {
         "jwt",
         "sitemap submit https://example.com/s.xml --to google --key robot.json --endpoint {url}",
     ),
+    "mcp": ("mcp", "mcp"),
     "notify": ("apprise", "crawl {url} --notify json://127.0.0.1:{port}"),
     "parquet": ("pyarrow", "export --as parquet --out tables"),
     "postgres": ("psycopg", "status --index postgresql://127.0.0.1:{port}/sites"),

@@ -19,15 +19,17 @@ from .errors import FreshmapError as FreshmapError
 from .errors import StorageError as StorageError
 from .errors import UnusableIndexError as UnusableIndexError
 from .errors import UsageError as UsageError
-from .export.run import Exported as Exported
+from .export.run import Chunks as Chunks, Exported as Exported
 from .freshness.ttl import AdaptiveTTL as AdaptiveTTL, TTLPolicy as TTLPolicy, TTLState as TTLState
 from .index.engine.copying import Copied as Copied
 from .inspection.dom import Dom as Dom, dom as dom
+from .mcp.server import serve_mcp as serve_mcp
 from .records import Alert as Alert
 from .records import Alternate as Alternate
 from .records import ChangeGroup as ChangeGroup
 from .records import Change as Change
 from .records import Diff as Diff
+from .records import Document as Document
 from .records import Edit as Edit
 from .records import Element as Element
 from .records import Finding as Finding

@@ -190,6 +190,24 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
+class Document:
+    """A stored page's document as Markdown, or one section of it with its subsections.
+
+    For a section, `section_url` is its address, `headings` is the trail down to its own, and `line`
+    is the line of `markdown` that the fragment leads to.
+    """
+
+    url: str
+    title: str | None
+    lang: str | None
+    fetched_at: datetime
+    section_url: str
+    headings: tuple[str, ...]
+    line: int
+    markdown: str
+
+
+@dataclass(frozen=True, slots=True)
 class Change:
     """One row of the change feed.
 

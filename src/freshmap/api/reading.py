@@ -21,6 +21,7 @@ from freshmap.records import (
     Change,
     ChangeKind,
     Diff,
+    Document,
     Link,
     LinkState,
     Page,
@@ -78,6 +79,13 @@ class Reading(Handle):
 
         with self._connected("read") as db:
             return page.show(db, _urls.identity(url), self._clock())
+
+    def read(self, url: str) -> Document:
+        """Return a stored page as Markdown, or the section that the URL's fragment leads to."""
+        from freshmap.inspection import document
+
+        with self._connected("read") as db:
+            return document.read(db, url)
 
     def changes(
         self,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from freshmap.api.handle import Handle, checked_limit, identity, several
 from freshmap.records import Hit, Rows
-from freshmap.settings import url_test
+from freshmap.settings import UrlFilter
 
 
 def _warn(notice: str) -> None:
@@ -65,17 +65,9 @@ class Searching(Handle):
         """
         from freshmap.search.extract import extract, read_fields
 
-        checked, included, excluded = read_fields(fields), _globs(include), _globs(exclude)
-
-        def is_wanted(url: str) -> bool:
-            is_included = not included or any(matches(url) for matches in included)
-            return is_included and not any(matches(url) for matches in excluded)
-
+        checked = read_fields(fields)
+        is_wanted = UrlFilter(tuple(several(include)), tuple(several(exclude))).admits
         rows = self._listing(
             lambda db: extract(db, checked, identity(site), is_wanted, on_notice), limit
         )
         return Rows(("url", *(field.name for field in checked)), rows)
-
-
-def _globs(patterns: str | Iterable[str]) -> list[Callable[[str], bool]]:
-    return list(map(url_test, several(patterns)))

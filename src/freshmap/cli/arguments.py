@@ -163,6 +163,12 @@ def add_site(parser: Parser) -> None:
     parser.add_argument("--site", metavar="URL", help="only this site of the index")
 
 
+def add_url_filters(parser: Parser) -> None:
+    for flag, effect in (("--include", "only"), ("--exclude", "leave out")):
+        text = f"{effect} URLs that match, such as '/blog/*' (may be repeated)"
+        parser.add_argument(flag, action="append", default=[], metavar="GLOB", help=text)
+
+
 def flag_of(key: str) -> str:
     return "--" + key.replace("_", "-")
 

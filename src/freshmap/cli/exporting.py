@@ -3,7 +3,14 @@
 from argparse import Namespace
 
 import freshmap
-from freshmap.cli.arguments import Commands, add_command, add_site
+from freshmap.cli.arguments import (
+    Commands,
+    add_command,
+    add_settings,
+    add_site,
+    add_url_filters,
+    given_settings,
+)
 from freshmap.cli.output import write_object
 from freshmap.cli.terminal import say
 from freshmap.common.formatting import counted
@@ -28,13 +35,13 @@ def register(commands: Commands) -> None:
         required=True,
         type=str.lower,
         choices=list(map(str, Format)),
-        help="markdown and jsonl hold main content; csv and parquet, the tables",
+        help="markdown, jsonl and llms hold main content; csv and parquet, the tables",
     )
     parser.add_argument(
         "--out",
         metavar="PATH",
         required=True,
-        help="a folder for markdown, csv and parquet, else a file (for jsonl, - is stdout)",
+        help="a folder for markdown, llms, csv and parquet, else a file (for jsonl, - is stdout)",
     )
     parser.add_argument(
         "--after",
@@ -45,14 +52,25 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--all", action="store_true", help="keep noindex pages, duplicates, stubs and error pages"
     )
+    add_url_filters(parser)
     add_site(parser)
+    add_settings(parser, ["chunk_size"])
 
 
 def export(args: Namespace) -> None:
     if args.out == "-" and args.format != "table":
         raise freshmap.UsageError("The chunks take stdout. Drop --format, or give --out a file.")
     index = freshmap.open(args.index)
-    done = index.export(args.out, format=args.kind, after=args.after, site=args.site, all=args.all)
+    done = index.export(
+        args.out,
+        format=args.kind,
+        after=args.after,
+        site=args.site,
+        all=args.all,
+        include=args.include,
+        exclude=args.exclude,
+        **given_settings(args),
+    )
     for notice in done.notices:
         say(notice, "yellow")
     if args.format != "table":

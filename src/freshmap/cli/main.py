@@ -24,6 +24,7 @@ _REGISTER = (
     "changes.register",
     "alerts.register",
     "searching.register",
+    "assistants.register",
     "exporting.register",
     "sitemap.register",
     "robots.register",

@@ -10,7 +10,7 @@ from functools import cache
 from itertools import islice
 
 import freshmap
-from freshmap.cli.arguments import Commands, add_command, add_limit, add_site
+from freshmap.cli.arguments import Commands, add_command, add_limit, add_site, add_url_filters
 from freshmap.cli.output import write_records, write_rows
 from freshmap.cli.terminal import inert, paint, say
 from freshmap.errors import UsageError
@@ -41,9 +41,7 @@ def register(commands: Commands) -> None:
         help="the text of the first match; SELECTOR@ATTRIBUTE for an attribute;"
         " NAME[] for a list of all the matches",
     )
-    for flag, effect in (("--include", "only"), ("--exclude", "leave out")):
-        text = f"{effect} URLs that match, such as '/blog/*' (may be repeated)"
-        parser.add_argument(flag, action="append", default=[], metavar="GLOB", help=text)
+    add_url_filters(parser)
     add_site(parser)
     add_limit(parser)
 

@@ -4,24 +4,19 @@ A chunk never spans two sections, and its id comes from its section's anchor or 
 from its position.
 """
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
 from freshmap.export.queries import StoredPage
 from freshmap.export.run import ExportRequest
+from freshmap.export.splitting import split
 from freshmap.index import sites
 from freshmap.parse.content.document import read_document
 from freshmap.parse.content.sections import Section, read_sections
 from freshmap.parse.tree import unreadable
 from freshmap.settings import Settings, Sources
-
-LONGEST_CHUNK = 2000  # Characters: about 500 tokens.
-_FENCE = re.compile(r"([ >]*(?:(?:[-*+]|\d+\.) +)*)(`{3,})[^`]*")
-_TABLE_HEAD = re.compile(r" *\|.*\n *\|[-:| ]+\n")
-_BREAKS = ("\n", "</tr>", ". ", "。", " ")  # From the best place to cut.
 
 
 class SectionReader:
@@ -53,7 +48,7 @@ class Chunk(NamedTuple):
     hash: str
 
 
-def chunks_of(url: str, sections: Sequence[Section]) -> Iterator[Chunk]:
+def chunks_of(url: str, sections: Sequence[Section], size: int) -> Iterator[Chunk]:
     kept = list(_with_text(sections))
     names = Counter(map(_name, kept))
     seen: Counter[str] = Counter()
@@ -62,7 +57,7 @@ def chunks_of(url: str, sections: Sequence[Section]) -> Iterator[Chunk]:
         if names[name] > 1:  # Sections of one name are told apart by text, then by order.
             name += f"\n{section.markdown}"
         seen[name] += 1
-        for part, text in enumerate(split(section.markdown)):
+        for part, text in enumerate(split(section.markdown, size)):
             key = _digest(f"{url}\n{seen[name]}\n{part}\n{name}")
             yield Chunk(key, section.headings, section.anchor, text, _digest(text))
 
@@ -84,68 +79,3 @@ def _name(section: Section) -> str:
 
 def _digest(text: str) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()[:32]
-
-
-def split(markdown: str) -> Iterator[str]:
-    """Cut Markdown into chunks of at most LONGEST_CHUNK, between blocks where possible."""
-    pieces = (piece for block in _blocks(markdown) for piece in _pieces(block))
-    return _packed(pieces)
-
-
-def _packed(pieces: Iterable[str]) -> Iterator[str]:
-    chunk = ""
-    for piece in pieces:
-        if chunk and len(chunk) + 2 + len(piece) > LONGEST_CHUNK:
-            yield chunk
-            chunk = ""
-        chunk = f"{chunk}\n\n{piece}" if chunk else piece
-    if chunk:
-        yield chunk
-
-
-def _blocks(markdown: str) -> Iterator[str]:
-    """Split at the blank lines that are not in code."""
-    lines: list[str] = []
-    fence = None
-    for line in markdown.split("\n"):
-        if fence:
-            fence = None if line.strip(" >") == fence else fence
-        elif "```" in line and (opening := _FENCE.fullmatch(line)):
-            fence = opening[2]
-        if fence or line.strip():
-            lines.append(line)
-        elif lines:
-            yield "\n".join(lines)
-            lines = []
-    if lines:
-        yield "\n".join(lines)
-
-
-def _pieces(block: str) -> Iterator[str]:
-    """Cut a block that is too long. Each piece of code has its fence, and of a table its head."""
-    # Room is left for a heading, so that it is not a chunk on its own.
-    room, head, foot = LONGEST_CHUNK * 9 // 10, "", ""
-    if len(block) > LONGEST_CHUNK:
-        first, last = block.partition("\n")[0], block.rpartition("\n")[2]
-        if (fence := _FENCE.fullmatch(first)) and last.strip(" >") == fence[2]:
-            head, foot = f"{first}\n", f"\n{last}"
-        elif table := _TABLE_HEAD.match(block):
-            head = table[0]
-        if len(head + foot) > room // 2:
-            head = foot = ""
-        body = block[len(head) : len(block) - len(foot)]
-        yield from (head + piece + foot for piece in _cut(body, room - len(head + foot)))
-    else:
-        yield block
-
-
-def _cut(text: str, room: int) -> Iterator[str]:
-    start = 0
-    while start < len(text):
-        end = start + room
-        if end < len(text):
-            found = ((text.rfind(mark, start + 1, end), mark) for mark in _BREAKS)
-            end = next((place + len(mark) for place, mark in found if place > 0), end)
-        if piece := text[start:end].rstrip():
-            yield piece
-        start = end

@@ -65,10 +65,12 @@ def _candidates(request: ExportRequest) -> Iterator[tuple[str, str | None, Entry
     ]
     for url, group in groupby(heapq.merge(*streams, key=itemgetter(0)), itemgetter(0)):
         found = {name: value for _, name, value in group}
-        if site is None or "source" in found or queries.belongs(db, url, site):
+        if "source" in found or (
+            request.urls.admits(url) and (site is None or queries.belongs(db, url, site))
+        ):
             yield url, found.get("source"), found.get("entry"), "row" in found
 
 
 def _digest(page: StoredPage, sections: list[Section]) -> str:
-    document = (page.title, page.description, [tuple(section) for section in sections])
+    document = (page.title, page.description, page.lang, [tuple(section) for section in sections])
     return xxh3_64_hexdigest(ascii(document).encode())

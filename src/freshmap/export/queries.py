@@ -15,7 +15,7 @@ from freshmap.version import VERSION
 
 _HTML = "url u JOIN page p ON p.url = u.id AND p.digest IS NOT NULL"
 # All that a page's document is made from.
-_SOURCE = f"p.digest || ' ' || p.parsed_with || ' {VERSION}'"
+_SOURCE = f"p.digest || ' ' || p.parsed_with || ' {VERSION} ' || coalesce(p.lang, '')"
 
 
 class StoredPage(NamedTuple):
@@ -23,11 +23,23 @@ class StoredPage(NamedTuple):
     site: int
     title: str | None
     description: str | None
+    lang: str | None
     status: int
     fetched_at: datetime
     headers: Headers
     body: bytes
     source: str
+
+
+class Listed(NamedTuple):
+    """A page as a table of contents needs it. A text that it lacks is empty."""
+
+    url: str
+    site: int
+    title: str
+    description: str
+    rank: float
+    depth: int
 
 
 class Edge(NamedTuple):
@@ -42,8 +54,9 @@ class Edge(NamedTuple):
 def page(db: Database, url: str) -> StoredPage | None:
     """Return the stored page of a URL, if it is `ok` and HTML."""
     for *about, at, headers, body, source in db.rows(
-        f"SELECT u.url, u.site, p.title, p.description, p.status, {iso('u.fetched_at')}, r.headers,"
-        f" r.body, {_SOURCE} FROM {_HTML} JOIN response r ON r.url = u.id WHERE u.url = ?",
+        f"SELECT u.url, u.site, p.title, p.description, p.lang, p.status,"
+        f" {iso('u.fetched_at')}, r.headers, r.body, {_SOURCE}"
+        f" FROM {_HTML} JOIN response r ON r.url = u.id WHERE u.url = ?",
         (url,),
     ):
         answer = datetime.fromisoformat(at), unpack_headers(headers), unpack_body(db, body)
@@ -62,6 +75,22 @@ def page_sources(db: Database, site: int | None) -> Iterator[tuple[str, str]]:
         " WHERE u.url > :last AND u.site = coalesce(:site, u.site) ORDER BY u.url"
     )
     return db.paged(sql, "", site=site)
+
+
+def site_urls(db: Database) -> Iterator[str]:
+    """List the sites' URLs, in any state."""
+    return _paged(db, "SELECT url FROM url WHERE url > :last AND site IS NOT NULL ORDER BY url", {})
+
+
+def listed(db: Database, site: int | None) -> Iterator[Listed]:
+    """List the `ok` HTML pages by URL."""
+    sql = (
+        "SELECT u.url, u.site, coalesce(p.title, p.h1, ''), coalesce(p.description, ''),"
+        f" coalesce(r.rank, 0), u.depth FROM {_HTML}"
+        " LEFT JOIN rank r ON r.url = coalesce(u.duplicate_of, u.id)"
+        " WHERE u.url > :last AND u.site = coalesce(:site, u.site) ORDER BY u.url"
+    )
+    return map(Listed._make, db.paged(sql, "", site=site))
 
 
 def changed_urls(db: Database, after: int) -> Iterator[str]:

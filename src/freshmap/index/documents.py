@@ -18,13 +18,13 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
-from freshmap.index import responses, sites
+from freshmap.index import listings, responses, sites
 from freshmap.index.engine.database import Database
 from freshmap.index.verdict import IS_ERROR_PAGE, IS_STUB, WHY_NOT
 from freshmap.models import MAX_REDIRECTS
 from freshmap.parse.content.document import read_document, take_text
 from freshmap.records import WhyNot
-from freshmap.settings import Sources
+from freshmap.settings import Sources, UrlFilter
 
 DUPLICATE = "duplicate"
 _PAGES = "url u JOIN page p ON p.url = u.id AND p.digest IS NOT NULL"
@@ -69,6 +69,35 @@ def left_out(
     return found
 
 
+def reasons_within(omitted: dict[str, Omission], urls: UrlFilter) -> dict[str, str]:
+    """Narrow `left_out` to a filter's URLs, and give each its reason.
+
+    Where a document is merely not included, one of its copies that is stands in for it.
+    """
+    reasons, replaced = {}, set()
+    for url in sorted(filter(urls.admits, omitted), key=lambda url: (len(url), url)):
+        reason, document = omitted[url]
+        if not document or document in replaced or urls.admits(document) or urls.excludes(document):
+            reasons[url] = reason
+        else:
+            replaced.add(document)
+    return reasons
+
+
+def document_of(db: Database, url: str) -> str:
+    """Return the URL that stands for one: past redirects and stubs, and the original of a copy."""
+    end = _end_of(db, url) or url
+    site = listings.site_of(db, end)
+    if site is None or (record := sites.load(db).get(site)) is None:
+        return end
+    omission = _Selection(db, site, record, Comparisons()).run(only=end).get(end)
+    return (omission and omission.document) or end
+
+
+def start_page(db: Database, record: sites.SiteRecord) -> str | None:
+    return document_of(db, record.starts[-1]) if record.starts else None
+
+
 def is_private(db: Database, record: sites.SiteRecord) -> bool | None:
     """Tell whether a site's start page is noindex, so that noindex says nothing of its others.
 
@@ -101,11 +130,15 @@ class _Selection:
         self._db, self._site, self._record, self._compared = db, site, record, compared
         self._out: dict[str, Omission] = {}
 
-    def run(self) -> dict[str, Omission]:
+    def run(self, only: str | None = None) -> dict[str, Omission]:
+        """With `only`, ask what that page is a copy of, even if it is noindex. No other page is
+        then compared with its canonical, which spares parsing them.
+        """
         self._omit_unwanted()
+        self._out.pop(only or "", None)
         self._omit_twins()
         self._omit_duplicates()
-        self._omit_alternates()
+        self._omit_alternates(only)
         return {
             url: Omission(reason, document and self._document_of(document))
             for url, (reason, document) in self._out.items()
@@ -141,8 +174,10 @@ class _Selection:
                 reason = WhyNot.CANONICAL.value if page.is_alternate else DUPLICATE
                 self._out[page.url] = Omission(reason, best.url)
 
-    def _omit_alternates(self) -> None:
-        pages = _best_first(self._pages("p.is_alternate"))[::-1]
+    def _omit_alternates(self, only: str | None) -> None:
+        pages = _best_first([x for x in self._pages("p.is_alternate") if only in (None, x.url)])[
+            ::-1
+        ]
         named = {page.url: self._document_of(_end_of(self._db, page.canonical)) for page in pages}
 
         def hops(page: _Page) -> int:

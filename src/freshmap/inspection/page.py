@@ -56,8 +56,13 @@ def dom_of(db: Database, url: str, sources: Sources) -> Dom:
         known = listings.page(db, page, 0, (), (), (), None, ())
     if known.redirect_to:
         raise UsageError(f"{url} has no page of its own: it redirects to {known.redirect_to}")
-    why = known.reason or known.error or known.content_type or "run `freshmap crawl`"
-    raise UsageError(f"No HTML is stored for {url}, which is {known.state} ({why}).")
+    raise no_html(known, url)
+
+
+def no_html(page: Page, asked: str) -> UsageError:
+    why = page.reason or page.error or page.content_type or page.status or "run `freshmap crawl`"
+    way = "" if asked == page.url else f"{asked} leads to {page.url}. "
+    return UsageError(f"{way}No HTML is stored for {page.url}, which is {page.state} ({why}).")
 
 
 def _stored_dom(db: Database, page: int, sources: Sources) -> Dom | None:

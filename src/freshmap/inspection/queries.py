@@ -1,5 +1,7 @@
 """How one page is reached: the path from the start, and the links that lead to it."""
 
+from collections.abc import Iterator
+
 from freshmap.index.engine.database import Database
 from freshmap.models import Role
 from freshmap.records import Inlink
@@ -22,6 +24,15 @@ _FROM_STARTS = f"""
     url s INDEXED BY url_start CROSS JOIN link l ON l.source = s.id
     WHERE s.depth = 0 AND l.target IN {_SAME}
 """
+
+
+def page_urls(db: Database) -> Iterator[str]:
+    """List the addresses of the stored pages."""
+    sql = (
+        "SELECT u.url FROM url u JOIN page p ON p.url = u.id"
+        " WHERE p.digest IS NOT NULL AND u.url > :last ORDER BY u.url"
+    )
+    return (url for (url,) in db.paged(sql, ""))
 
 
 def path_from_start(db: Database, page: int) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from freshmap.settings.options import CRAWL_OPTIONS as CRAWL_OPTIONS
 from freshmap.settings.options import OPTIONS as OPTIONS
 from freshmap.settings.options import WORKER_OPTIONS as WORKER_OPTIONS
 from freshmap.settings.options import Settings as Settings
+from freshmap.settings.options import UrlFilter as UrlFilter
 from freshmap.settings.options import url_test as url_test
 from freshmap.settings.sources import Memory as Memory
 from freshmap.settings.sources import Sources as Sources

@@ -220,6 +220,8 @@ class Settings:
     sources: tuple[str, ...] = _option(
         (), values.paths, "DIR", "place findings on the source files under this folder",
         for_audit=True)
+    chunk_size: int = _option(
+        2000, values.count(100, 1_000_000), "N", "the most characters in a chunk of a jsonl export")
     rules: tuple[Layer, ...] = ()
     # fmt: on
 
@@ -263,13 +265,42 @@ class Settings:
 OPTIONS: dict[str, Option] = {
     item.name: item.metadata["option"] for item in fields(Settings) if item.metadata
 }
-CRAWL_OPTIONS = [key for key, option in OPTIONS.items() if not option.for_audit and key != "notify"]
+CRAWL_OPTIONS = [
+    key
+    for key, option in OPTIONS.items()
+    if not option.for_audit and key not in ("notify", "chunk_size")
+]
 # Scope and selectors must be the same for all workers, so those come from the index alone.
 WORKER_OPTIONS = [
     key
     for key in CRAWL_OPTIONS
     if key in ("delay", "per_host", "user_agent", "header", "render") or not OPTIONS[key].is_stored
 ]
+
+
+@dataclass(frozen=True)
+class UrlFilter:
+    """Admits the URLs that match any of `include`, if there are any, and none of `exclude`."""
+
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    def admits(self, url: str) -> bool:
+        if not urls.is_web(url):  # Such as `mailto:`, which has no path to match.
+            return not self.include
+        is_included = not self.include or any(test(url) for test in self._included)
+        return is_included and not self.excludes(url)
+
+    def excludes(self, url: str) -> bool:
+        return any(test(url) for test in self._excluded)
+
+    @cached_property
+    def _included(self) -> list[Callable[[str], bool]]:
+        return list(map(url_test, self.include))
+
+    @cached_property
+    def _excluded(self) -> list[Callable[[str], bool]]:
+        return list(map(url_test, self.exclude))
 
 
 def url_test(pattern: str) -> Callable[[str], bool]:

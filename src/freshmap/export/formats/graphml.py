@@ -1,6 +1,7 @@
 """The graph of pages as GraphML. A node's id is its URL."""
 
 from html import escape
+from pathlib import Path
 
 from freshmap.common.formatting import legal_in_xml
 from freshmap.common.outputs import replacing
@@ -25,15 +26,17 @@ _NODE_KEYS = {
 _EDGE_KEYS = {"kind": "string", "text": "string", "region": "string", "passes_rank": "boolean"}
 
 
-def write(request: ExportRequest) -> dict[str, int]:
-    counts = {"nodes": 0, "edges": 0}
+def write(request: ExportRequest, out: Path) -> dict[str, int]:
+    counts, admits = {"nodes": 0, "edges": 0}, request.urls.admits
+    nodes = queries.nodes(request.db, request.site, request.now)
+    edges = queries.edges(request.db, request.site)
     # In one snapshot, so that every edge has both its ends.
-    with replacing(request.out, request.db.location) as file, request.db.transaction(writes=False):
+    with replacing(out, request.db.location) as file, request.db.transaction(writes=False):
         file.write(_opening().encode())
-        for url in queries.nodes(request.db, request.site, request.now):
+        for url in (x for x in nodes if admits(x.url)):
             file.write(f'<node id="{_text(url.url)}">{_data(url, _NODE_KEYS)}</node>\n'.encode())
             counts["nodes"] += 1
-        for edge in queries.edges(request.db, request.site):
+        for edge in (x for x in edges if admits(x.source) and admits(x.target)):
             ends = f'source="{_text(edge.source)}" target="{_text(edge.target)}"'
             file.write(f"<edge {ends}>{_data(edge, _EDGE_KEYS)}</edge>\n".encode())
             counts["edges"] += 1

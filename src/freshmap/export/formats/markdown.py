@@ -27,14 +27,14 @@ _OPENING_BYTES = 20_000
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff<]|(?<=--)-")
 
 
-def write(request: ExportRequest) -> dict[str, int]:
-    with staging(request.out) as stage:
-        return {"pages": _write_pages(request, stage), "deletions": _delete_gone(request)}
+def write(request: ExportRequest, out: Path) -> dict[str, int]:
+    with staging(out) as stage:
+        return {"pages": _write_pages(request, out, stage), "deletions": _delete_gone(request, out)}
 
 
-def _write_pages(request: ExportRequest, stage: Path) -> int:
+def _write_pages(request: ExportRequest, out: Path, stage: Path) -> int:
     def is_missing(url: str) -> bool:
-        path = _checked_path(request.out, url)
+        path = _checked_path(out, url)
         return not path.is_file() or path.is_symlink()
 
     written = 0
@@ -42,7 +42,7 @@ def _write_pages(request: ExportRequest, stage: Path) -> int:
         if page:
             blocks = [_front_matter(page), *(section.markdown for section in sections)]
             data = ("\n\n".join(blocks) + "\n").encode(errors="replace")
-            path = _checked_path(request.out, url)
+            path = _checked_path(out, url)
             if is_missing(url) or path.read_bytes() != data:  # Else its date stays true.
                 replace(path, data, request.db.location, stage)
             written += 1
@@ -72,12 +72,12 @@ def _quoted(text: str) -> str:
     return _NOT_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
 
 
-def _delete_gone(request: ExportRequest) -> int:
+def _delete_gone(request: ExportRequest, out: Path) -> int:
     """Delete the files of this index's pages that are gone or left out, and folders left empty."""
     deleted = 0
-    for folder, _, names in os.walk(request.out, topdown=False):
+    for folder, _, names in os.walk(out, topdown=False):
         for path in (Path(folder, name) for name in names if name.endswith(".md")):
-            url = _url_of(path, request.out)
+            url = _url_of(path, out)
             if (
                 url
                 and not (request.holds(url) and queries.is_page(request.db, url))
@@ -87,7 +87,7 @@ def _delete_gone(request: ExportRequest) -> int:
                 deleted += 1
                 with suppress(OSError):
                     for emptied in path_of(url).parents[:-1]:
-                        (request.out / emptied).rmdir()
+                        (out / emptied).rmdir()
     return deleted
 
 

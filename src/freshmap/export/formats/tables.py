@@ -8,6 +8,7 @@ from dataclasses import fields
 from datetime import datetime
 from itertools import islice
 from operator import attrgetter
+from pathlib import Path
 from typing import Any, BinaryIO, get_args
 
 from freshmap.common.formatting import csv_cell, to_json
@@ -21,20 +22,20 @@ _GROUP_ROWS = 20_000
 _Rows = Iterator[tuple[object, ...]]
 
 
-def write_csv(request: ExportRequest) -> dict[str, int]:
-    return _write(request, "csv", _csv_table)
+def write_csv(request: ExportRequest, out: Path) -> dict[str, int]:
+    return _write(request, out, "csv", _csv_table)
 
 
-def write_parquet(request: ExportRequest) -> dict[str, int]:
+def write_parquet(request: ExportRequest, out: Path) -> dict[str, int]:
     try:
         import pyarrow.parquet  # noqa: F401
     except ImportError:
         raise missing_extra("parquet", "Parquet") from None
-    return _write(request, "parquet", _parquet_table)
+    return _write(request, out, "parquet", _parquet_table)
 
 
 def _write(
-    request: ExportRequest, suffix: str, write: Callable[[BinaryIO, type, _Rows], int]
+    request: ExportRequest, out: Path, suffix: str, write: Callable[[BinaryIO, type, _Rows], int]
 ) -> dict[str, int]:
     """Write all the tables from one snapshot, and put none in place until all are written."""
     tables: dict[str, tuple[type, Iterator[Any]]] = {
@@ -42,15 +43,15 @@ def _write(
         "links": (Link, listings.links(request.db, (), None, None, request.site_url)),
         "changes": (Change, feed.changes(request.db, 0, (), None, request.site_url)),
     }
-    make_folder(request.out)
+    make_folder(out)
     counts = {}
     with request.db.transaction(writes=False), ExitStack() as files:
         for name, (record, records) in tables.items():
-            file = files.enter_context(
-                replacing(request.out / f"{name}.{suffix}", request.db.location)
-            )
+            file = files.enter_context(replacing(out / f"{name}.{suffix}", request.db.location))
             row = attrgetter(*(field.name for field in fields(record)))
-            counts[name] = write(file, record, map(row, records))
+            url_of = attrgetter("source" if record is Link else "url")
+            kept = (row(x) for x in records if request.urls.admits(url_of(x)))
+            counts[name] = write(file, record, kept)
     return counts
 
 

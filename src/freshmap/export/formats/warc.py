@@ -7,6 +7,7 @@ from base64 import b32encode
 from datetime import datetime
 from hashlib import sha1
 from http.client import responses
+from pathlib import Path
 
 from freshmap.common.outputs import replacing
 from freshmap.export.increments import updates
@@ -29,10 +30,10 @@ _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _CONTROLS = re.compile("[\0-\x08\n-\x1f\x7f]")
 
 
-def write(request: ExportRequest) -> dict[str, int]:
-    is_zipped = request.out.name.lower().endswith(".gz")
+def write(request: ExportRequest, out: Path) -> dict[str, int]:
+    is_zipped = out.name.lower().endswith(".gz")
     info_id, count = _new_id(), 0
-    with replacing(request.out, request.db.location) as file:
+    with replacing(out, request.db.location) as file:
 
         def add(record: bytes) -> None:
             # Each record is a gzip member of its own, so that readers can seek to it.

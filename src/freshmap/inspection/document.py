@@ -1,0 +1,121 @@
+"""What `read` returns: a stored page's document, or one section of it."""
+
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import unquote
+
+from rapidfuzz import fuzz, process
+
+from freshmap import urls
+from freshmap.errors import FreshmapError, UsageError
+from freshmap.index import documents, listings, responses, sites
+from freshmap.index.engine.database import Database
+from freshmap.inspection import queries
+from freshmap.inspection.page import no_html
+from freshmap.parse.content.document import Content, read_document
+from freshmap.parse.content.fragments import Place, anchors_of, place_of, with_subsections
+from freshmap.parse.content.sections import Section, read_sections, section_url
+from freshmap.records import Document
+from freshmap.settings import Settings, Sources
+
+_SUGGESTIONS, _LIKENESS = 3, 65  # Out of 100.
+_ANCHORS_SHOWN, _LONGEST_ANCHOR = 10, 200
+
+
+def read(db: Database, typed: str) -> Document:
+    fragment = typed.strip().partition("#")[2].partition(":~:")[0]  # The rest marks text.
+    with db.transaction(writes=False):
+        asked = _known(db, urls.identity(typed))
+        url = documents.document_of(db, asked)
+        if (page := listings.id_of(db, url)) is None:
+            raise UsageError(f"{asked} leads to {url}, which is not in the index.")
+        about = listings.page(db, page, 0, (), (), (), None, ())
+        if (stored := responses.load_current(db, page)) is None:
+            raise no_html(about, asked)
+        site = sites.of_url(db, page)
+    settings = Sources({}).settings(site.memory) if site else Settings()
+    parse = partial(read_document, url, stored.headers, stored.body, settings)
+    try:
+        sections = read_sections(parse())
+        place = _find(url, unquote(fragment), fragment, sections, parse) if fragment else None
+    except FreshmapError:
+        raise
+    except Exception as error:
+        raise FreshmapError(f"{url} could not be read: {error!r:.200}") from error
+    chosen = with_subsections(sections, place.section) if place else sections
+    return Document(
+        url=url,
+        title=about.title,
+        lang=about.lang,
+        fetched_at=about.fetched_at or about.first_seen,
+        section_url=section_url(url, chosen[0].anchor if place else None),
+        headings=chosen[0].headings if place else (),
+        line=place.line if place else 1,
+        markdown="\n\n".join(section.markdown for section in chosen),
+    )
+
+
+def _known(db: Database, url: str) -> str:
+    """Return a URL as the index spells it, or raise an error that names the nearest pages."""
+    for spelling in (url, urls.plain_twin(url)):
+        if listings.id_of(db, spelling) is not None:
+            return spelling
+    near = process.extract(
+        url,
+        queries.page_urls(db),
+        scorer=fuzz.ratio,
+        processor=lambda x: unquote(urls.path_and_query(x)).casefold(),
+        score_cutoff=_LIKENESS,
+        limit=_SUGGESTIONS,
+    )
+    names = [name for name, *_ in near]
+    if same := [name for name in names if unquote(name) == unquote(url)]:
+        return same[0]
+    advice = f"Did you mean {' or '.join(names)}?" if names else "Search for the page instead."
+    raise UsageError(f"{url} is not in the index. {advice}")
+
+
+def _find(
+    url: str, name: str, as_typed: str, sections: list[Section], parse: Callable[[], Content]
+) -> Place | None:
+    """Return the place that a fragment leads to, or None if it stands for the whole page."""
+    for number, section in enumerate(sections):
+        if section.anchor in (name, as_typed):
+            return Place(number, 1)
+    if name.lower() == "top":
+        return None
+    content = parse()
+    anchors = anchors_of(content)
+    if (target := anchors.get(name, anchors.get(as_typed))) is not None:
+        if (place := place_of(content, target)) and place.section < len(sections):
+            return place
+        raise UsageError(
+            f"#{name} is outside the document of {url}, as menus, footers and forms are."
+            f" {_choices(sections)}"
+        )
+    inside = [x for x, element in anchors.items() if content.regions.is_content(element)]
+    names = dict.fromkeys([*(x.anchor for x in sections if x.anchor), *inside])
+    near = process.extract(
+        name,
+        [x for x in names if 0 < len(x) <= _LONGEST_ANCHOR],
+        scorer=_likeness,
+        processor=str.casefold,
+        score_cutoff=_LIKENESS,
+        limit=_SUGGESTIONS,
+    )
+    guesses = " or ".join(f"#{guess}" for guess, *_ in near)
+    advice = f"Did you mean {guesses}?" if near else _choices(sections)
+    raise UsageError(f"{url} has no anchor #{name}. {advice}")
+
+
+def _likeness(typed: str, name: str, **_: object) -> float:
+    """Score a name out of 100. One that holds all that was typed is near: `join` in `path.join`."""
+    ratio = fuzz.ratio(typed, name)
+    return 75 + ratio / 4 if typed in name else ratio
+
+
+def _choices(sections: list[Section]) -> str:
+    names = [f"#{x.anchor}" for x in sections if x.anchor and len(x.anchor) <= _LONGEST_ANCHOR]
+    more = ", ..." if len(names) > _ANCHORS_SHOWN else ""
+    listed = f"Its sections are {', '.join(names[:_ANCHORS_SHOWN])}{more}. " if names else ""
+    return f"{listed}Without a fragment, the whole page is read."
