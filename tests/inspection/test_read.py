@@ -32,7 +32,7 @@ def test_read(serve, index, cli):
 
     whole = index.read(guide)
     assert whole.markdown.startswith("# Guide\n\nIntro.\n\n## Paths")
-    assert cli("read", guide) == (0, f"{whole.markdown}\n", "")
+    assert cli("read", guide) == cli("read", "/guide") == (0, f"{whole.markdown}\n", "")
     for path in "/old", "/stub", "/guide?print=1", "/guide#", "/guide#top", "/guide#:~:text=a":
         assert index.read(site.origin + path) == whole
     for path in "/near", "/reply", "/tea_%28drink%29":

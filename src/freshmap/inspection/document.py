@@ -25,7 +25,7 @@ _ANCHORS_SHOWN, _LONGEST_ANCHOR = 10, 200
 def read(db: Database, typed: str) -> Document:
     fragment = typed.strip().partition("#")[2].partition(":~:")[0]  # The rest marks text.
     with db.transaction(writes=False):
-        asked = _known(db, urls.identity(typed))
+        asked = _known(db, urls.identity(_completed(db, typed.strip())))
         url = documents.document_of(db, asked)
         if (page := listings.id_of(db, url)) is None:
             raise UsageError(f"{asked} leads to {url}, which is not in the index.")
@@ -53,6 +53,16 @@ def read(db: Database, typed: str) -> Document:
         line=place.line if place else 1,
         markdown="\n\n".join(section.markdown for section in chosen),
     )
+
+
+def _completed(db: Database, typed: str) -> str:
+    """Put the index's one origin before a path."""
+    if not typed.startswith("/") or typed.startswith("//"):
+        return typed
+    origins = sorted({urls.origin(site.folder) for site in sites.load(db).values()})
+    if len(origins) != 1:
+        raise UsageError("A path will do only in an index of one host. Give the whole URL.")
+    return origins[0] + typed
 
 
 def _known(db: Database, url: str) -> str:
