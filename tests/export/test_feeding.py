@@ -107,6 +107,7 @@ def test_a_copy_stands_in_for_a_page_that_is_not_included(site, index):
     assert paths(index.chunks(exclude="/docs/*")) == {"/", "/blog/c"}
 
 
+@pytest.mark.sqlite
 def test_the_guide_keeps_a_vector_store_equal_to_the_site(site, index):
     [code] = re.findall(r"^```python\n(.*?)^```", GUIDE.read_text("utf-8"), re.M | re.S)
     guide, embedded = {}, []

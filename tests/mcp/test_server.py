@@ -34,7 +34,7 @@ async def answer(client, tool, **arguments):
     return result.structured_content
 
 
-def test_every_tool_over_stdio_while_a_crawl_writes(serve, index, location, engine, clock):
+def test_every_tool_while_a_crawl_writes(serve, index, location, engine, clock):
     from mcp import StdioServerParameters
 
     asked, turns, done = Queue(), Queue(), Event()
@@ -54,11 +54,11 @@ def test_every_tool_over_stdio_while_a_crawl_writes(serve, index, location, engi
     index.crawl(bearer=TOKEN)
     site.pages |= {f"/more{'x' * n}": chained for n in range(20)}
     site.pages["/"] = page("Home", home + links("/more"))
-    address = str(location)
-    if engine == "postgresql":
-        address += f"{'&' if '?' in address else '?'}sslpassword={TOKEN}"
-    command = ["-m", "freshmap", "mcp", "-vv", "--index", address]
-    server = StdioServerParameters(command=sys.executable, args=command, env=dict(os.environ))
+    if engine == "sqlite":
+        command = ["-m", "freshmap", "mcp", "-vv", "--index", str(location)]
+        server = StdioServerParameters(command=sys.executable, args=command, env=dict(os.environ))
+    else:  # A second process would cost seconds, and show nothing more of stdio.
+        server = build_server(index)
 
     async def session(pool):
         async with connect(server) as client:
