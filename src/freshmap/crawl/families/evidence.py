@@ -17,7 +17,7 @@ from freshmap.parse.actions.addresses import missing_page
 
 ENOUGH_FOR_A_QUERY = 8
 ENOUGH_FOR_A_PATH = 20  # Pages in one folder have less in common than those with one parameter.
-_MOST_REMEMBERED = 200_000
+_MOST_REMEMBERED = 50_000
 _FEWEST_WORDS = 10  # Shorter pages are alike by chance.
 _NUMBER = re.compile(r"(?<=/)\d+(?=/|$)")
 _NAMESPACE = re.compile(r"[^:]+:")  # As in a wiki's Special:Log.
