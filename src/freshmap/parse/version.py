@@ -108,7 +108,7 @@ def _holds(element: Element, selector: str) -> bool:
 
 
 def _spell_out(document: Document) -> None:
-    """Put into the text what markup alone says: rows, empty cells, and words struck out."""
+    """Put into the text what markup alone says: rows, empty cells, struck words and alt text."""
     tables = (table for table in document.select("table:not(pre *)") if table.select("th"))
     for cell in (cell for table in tables for cell in table.select("td")):
         if not cell.text.strip() and cell.select_one("img") is None:
@@ -117,6 +117,9 @@ def _spell_out(document: Document) -> None:
         if struck.text.strip():
             struck.insert(0, Text(_STRUCK))
             struck.append(Text(_STRUCK))
+    # A linked image outside a figure is mostly a badge or a thumbnail.
+    for image in document.select("img[src][alt]:not([alt='']):is(figure *, :not(a *))"):
+        image.append(Text(f" [{image.attr('alt')}] "))
     for row in document.select("tr:not(pre *)"):
         row.insert(0, Text(_ROW_START))
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from turbohtml import Element, Text
+from turbohtml import Document, Element, Text
 
 from freshmap.models import Block, Reading
 from freshmap.parse.content.document import Content
@@ -20,6 +20,7 @@ from freshmap.parse.tree import walk
 
 _BLOCKS = f":not({', '.join(sorted(INLINE_TAGS))}):not(pre *), br"
 _BREAK = "\0"  # No parsed text holds one.
+_NUMBER = re.compile(r"[-+−]?\d")
 _EMBEDS = {"img", "iframe", "video", "audio", "embed", "source"}
 _ABOUT_TAGS = {"footer", "address"}
 _ABOUT_CLASS = re.compile(r"meta|byline|author|post-info|posted|tags|categor|reading-?time", re.I)
@@ -50,6 +51,7 @@ class _Run:
 def read_blocks(content: Content) -> Reading:
     """Return the title and every block, of content and of template, in document order."""
     url, document, regions = content
+    _mark_exponents(document)
     targets, blocks = Targets(document, url), []
     stack, run = [_Context("", "", is_content=False)], _Run()
     for node in walk(document):
@@ -71,6 +73,15 @@ def read_blocks(content: Content) -> Reading:
         if node is not None and stack[-1].is_read:
             _note_addresses(node, run, url, targets)
     return Reading(title_of(document) or "", blocks)
+
+
+def _mark_exponents(document: Document) -> None:
+    """Write ten squared as `10^2`, and a number's base as `10_2`. Both would read as 102."""
+    for raised in document.select("sup, sub"):
+        before, is_power = raised.previous_sibling, raised.tag == "sup"
+        last = before.text[-1:] if isinstance(before, Text | Element) else ""
+        if _NUMBER.match(raised.text) and (last.isalnum() if is_power else last.isdigit()):
+            raised.insert(0, Text("^" if is_power else "_"))
 
 
 def _enter(element: Element, outer: _Context, regions: Regions) -> _Context:
@@ -138,6 +149,7 @@ def read_lines(content: Content) -> tuple[str, list[str], str]:
     title, body = title_of(content.document) or "", content.document.select_one("body")
     if body is None:
         return title, [], ""
+    _mark_exponents(content.document)
     keep_content(body, content.regions)
     for element in body.select(_BLOCKS):
         element.insert_before(Text(_BREAK))

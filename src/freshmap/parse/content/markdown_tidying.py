@@ -63,8 +63,9 @@ def _tidy_links(root: Element, targets: Targets) -> None:
         else:
             _set_address(link, "href", link.attr("href"), targets)
     for image in root.select("img"):
-        address = image.attr("src")
-        if not address or not _set_address(image, "src", address, targets):
+        if not (address := image.attr("src")):
+            image.extract()  # A place that a script would fill.
+        elif not _set_address(image, "src", address, targets):
             image.replace_with(Text(image.attr("alt") or ""))
 
 

@@ -1,6 +1,7 @@
 """Editing a page's tree down to what a reader can see or open, without running its scripts."""
 
 import re
+from collections.abc import Iterator
 from typing import cast
 
 from turbohtml import Comment, Document, Element, Node, Text
@@ -18,8 +19,11 @@ _SEGMENT_ID = re.compile(r"(.*)S:([0-9a-f]+)")
 _OPENS = re.compile(r"(?<![a-z])tabs?(?!le)|accordion|collaps|panel|faq|answer|spoiler", re.I)
 _CONTROLS = ("aria-controls", "data-target", "data-bs-target")
 _SHORTEST_FALLBACK = 400  # Characters. A shorter `noscript` only asks for scripts.
+_LONGEST_PLACEHOLDER = 100
 _LAZY = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload")
 _SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
+_ANY_LAZY = re.compile(r"data-[\w-]*src")
+_PRICE = re.compile(r"[$£€¥₹] ?\d|\d ?(?:[$£€¥₹円元]|kr\b|zł)|[.,]\d\d [A-Z]{3}\b(?<!LTS)")
 _FORMULA_BOXES = ".katex-display, .katex, mjx-container, .mwe-math-element"
 _MATHJAX_OUTPUT = "[class^='MathJax'], .mjx-chtml"
 _DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$")
@@ -54,13 +58,23 @@ def show_streamed(document: Document) -> None:
 
 def _remove_fallback(slot: Element) -> None:
     """Remove all up to the comment that closes a boundary. Boundaries nest."""
-    depth = 0
-    for node in list(slot.next_siblings):
+    depth, after = 0, list(slot.next_siblings)
+    for place, node in enumerate(after):
         if isinstance(node, Comment):
             depth += node.data.startswith("$") - (node.data == "/$")
             if depth < 0:
-                return
+                fallback = after[:place]
+                break
+    else:  # A minifier has taken the comments, so what follows may be the page's own.
+        first = [node for node in after if isinstance(node, Element)][:1]
+        fallback = [x for x in first if _may_be_a_fallback(x)]
+    for node in fallback:
         node.extract()
+
+
+def _may_be_a_fallback(element: Element) -> bool:
+    holds_a_slot = element.tag == "template" or element.select_one("template") is not None
+    return not holds_a_slot and len(spaced(element)) < _LONGEST_PLACEHOLDER
 
 
 def keep_shown(document: Document) -> None:
@@ -72,6 +86,7 @@ def keep_shown(document: Document) -> None:
     _write_formulas(body)
     _load_images(body)
     _open_panels(body)
+    _list_prices(body)
     for button in body.select(_INPUT_BUTTONS):
         button.tag = "button"
         button.set_text(button.attr("value") or "")
@@ -124,19 +139,32 @@ def _load_images(body: Element) -> None:
     for image in body.select("img:not(noscript *), iframe, video, source"):
         address = next(filter(None, map(image.attr, _LAZY)), None)
         if not address and (image.attr("src") or "data:").startswith("data:"):
-            sets = (
-                words[0] for name in _SOURCE_SETS if (words := (image.attr(name) or "").split())
-            )
-            address = next((x.rstrip(",") for x in sets if not x.startswith("data:")), None)
-            address = address or _fallback_address(image)
+            address = next(_other_addresses(image), None)
         if address:
             image.attrs["src"] = address
 
 
-def _fallback_address(image: Element) -> str | None:
+def _other_addresses(image: Element) -> Iterator[str]:
+    """Return where else the address of an image may be, the likeliest first."""
+    values = [image.attr(name) for name in _SOURCE_SETS]
     after = next((x for x in image.next_siblings if isinstance(x, Element)), None)
-    twin = after.select_one("img") if after is not None and after.tag == "noscript" else None
-    return None if twin is None else twin.attr("src")
+    if after is not None and after.tag == "noscript":
+        values += [twin.attr("src") for twin in after.select("img")]
+    values += [image.attr(name) for name in image.attrs if _ANY_LAZY.fullmatch(name)]
+    if image.tag == "img" and (picture := image.closest("picture")) is not None:
+        values += [x.attr(name) for x in picture.select("source") for name in _SOURCE_SETS]
+    firsts = (words[0].rstrip(",") for value in values if (words := (value or "").split()))
+    return (address for address in firsts if not address.startswith("data:"))
+
+
+def _list_prices(body: Element) -> None:
+    """Turn a drop-down that gives prices, such as those of a product's sizes, into a list."""
+    for menu in body.select("select"):
+        options = [spaced(option) for option in menu.select("option")]
+        if any(map(_PRICE.search, options)):
+            items = [Element("li", children=[Text(text)]) for text in options if text]
+            menu.replace_with(prices := Element("ul", children=items))
+            prices.attrs["class"] = "price"
 
 
 def _open_panels(body: Element) -> None:
