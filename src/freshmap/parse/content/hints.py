@@ -47,13 +47,19 @@ _PLACES = word_set(
 )
 _MAY_HINT = re.compile("|".join(sorted(_PLACES.union(*_HINT_WORDS.values()))), re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_HASH = re.compile(r"(?<![^-_])(?:[^-_]*\d[A-Za-z]|[a-f]+\d{3})[^-_]*")
+_ANY_HINT_WORD = re.compile("|".join(sorted(frozenset().union(*_HINT_WORDS.values()))))
 
 
 @lru_cache(maxsize=8192)
 def class_hint(classes: str) -> Hint:
+    return max(map(_name_hint, classes.split()[:30]), default=Hint.NONE)
+
+
+@lru_cache(maxsize=8192)
+def _name_hint(name: str) -> Hint:
     # A utility such as `md:pt-[var(--header)]` names a style, not the element.
-    names = (name for name in classes.split()[:30] if ":" not in name and "[" not in name)
-    return max((_hint(_split(name)) for name in names), default=Hint.NONE)
+    return Hint.NONE if ":" in name or "[" in name else _hint(_split(name))
 
 
 @lru_cache(maxsize=1024)
@@ -67,15 +73,12 @@ def id_hint(name: str) -> Hint:
 
 def _split(name: str) -> list[str]:
     """Split a name into words. A hash such as `3ad4f1` is none."""
-    parts = (
-        part
-        for part in re.split("[-_]", name[:80])
-        if not re.search(r"\d[A-Za-z]|^[a-f]+\d{3}", part)
-    )
-    return [word.lower() for part in parts for word in _WORD.findall(part) if len(word) > 1]
+    return [word.lower() for word in _WORD.findall(_HASH.sub("", name[:80])) if len(word) > 1]
 
 
 def _hint(words: list[str]) -> Hint:
+    if not _ANY_HINT_WORD.search("".join(words)):
+        return Hint.NONE
     is_classified = not {"ad", "ads"}.isdisjoint(words) and not {*words} <= _AD_WORDS | _PLACES
     if is_classified or not _NOT_NAMES.isdisjoint(words):
         return Hint.NONE
