@@ -10,7 +10,7 @@ A quarter of the hosts are held out, to score on. With --all they are trained on
 import json
 import re
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 from urllib.parse import urlsplit
 from zlib import crc32
@@ -18,10 +18,10 @@ from zlib import crc32
 import lightgbm
 import numpy as np
 import zstandard
-from scipy import sparse
 
-from freshmap.parse.content.scorer import as_matrix
-from freshmap.parse.content.selection import read_page
+from freshmap.parse.content.features import measure
+from freshmap.parse.content.selection import may_be_kept, read_page
+from freshmap.parse.content.sure import sure_passages
 from freshmap.parse.tree import read_document
 from freshmap.settings import Settings
 
@@ -31,20 +31,21 @@ CREDIT = (
     " (https://github.com/Murrough-Foley/web-content-extraction-benchmark), CC BY 4.0"
 )
 TREES = 200
+LIGHT = 2  # The weight of a passage that matters little.
 PARAMETERS = dict(
     objective="cross_entropy",
-    num_leaves=32,
+    num_leaves=48,
     max_depth=7,
-    learning_rate=0.08,
-    feature_fraction=0.3,
-    min_sum_hessian_in_leaf=30,
+    learning_rate=0.07,
+    feature_fraction=0.35,
+    extra_trees=True,
+    min_sum_hessian_in_leaf=20,
     lambda_l2=100,
+    force_col_wise=True,
     num_threads=1,
     seed=0,
     verbose=-1,
 )
-# A word becomes a feature if this many hosts use it: in their text, or in their markup.
-HOSTS_FOR_TEXT, HOSTS_FOR_MARKUP = 150, 35
 
 
 def host_of(page):
@@ -63,71 +64,83 @@ def triples(words):
     return list(zip(words, words[1:], words[2:], strict=False))
 
 
+def shares_wanted(texts, content, is_in_region):
+    """Return how much of each passage is in the labelled content. A text is a tuple of words."""
+    wanted = words_of(content)
+    runs, lines = set(triples(wanted)), set(map(words_of, content.splitlines()))
+    # Runs reach across passages, so that a short one is told by its neighbours.
+    flat = [word for text in texts for word in text]
+    starts = np.array([run in runs for run in triples(flat)] + [False, False])
+    covered = np.convolve(starts, np.ones(3)) > 0
+    shares, at = np.zeros(len(texts)), 0
+    for place, text in enumerate(texts):
+        end = at + len(text)
+        if len(text) > 2:
+            shares[place] = (covered[at:end].mean() + starts[at : end - 2].mean()) / 2
+        elif text:
+            shares[place] = covered[at:end].mean()
+        if text and text in lines:
+            shares[place] = 1
+        at = end
+    # Of a text that the page repeats more than the labels do, the copies amid content count.
+    support = np.convolve(shares, np.ones(7))[3:-3] + 2 * np.array(is_in_region)
+    joined, copies = f" {' '.join(wanted)} ", Counter()
+    for place in np.argsort(-support, kind="stable"):
+        if shares[place]:
+            copies[text := texts[place]] += 1
+            if copies[text] > 1 and copies[text] > joined.count(f" {' '.join(text[:8])} "):
+                shares[place] = 0
+    return shares
+
+
 def examples(labelled):
-    """Yield each passage's features, how much of it is content, and its share of the page."""
+    """Return the measures, the share wanted and the weight of each of a page's passages."""
     document = read_document(labelled["html"].encode(), "text/html; charset=utf-8")
     _, page = read_page(document, Settings())
-    if page is None:
-        return
-    wanted = words_of(labelled["content"])
-    runs, joined = set(triples(wanted)), f" {' '.join(wanted)} "
-    lines = set(map(words_of, labelled["content"].splitlines()))
+    if page is None or not page.passages:
+        return None
     texts = [words_of(" ".join(_strings(box))) for box in page.passages]
-    total = sum(len(x) for x, box in zip(texts, page.passages, strict=True) if box.is_content)
-    for box, words in zip(page.passages, texts, strict=True):
-        if own := triples(words):
-            share = sum(run in runs for run in own) / len(own)
-        else:
-            share = 1 if words in lines else 0.5 * (f" {' '.join(words)} " in joined)
-        yield page.features(box), share, 300 * len(words) / (total + len(wanted) + 100)
+    in_region = [box.is_content for box in page.passages]
+    shares = shares_wanted(texts, labelled["content"], in_region)
+    counts = np.array([len(text) for text in texts])
+    if shares @ counts <= 10:  # The labels are empty, or ask for what the HTML does not hold.
+        return None
+    # F1 is averaged over pages, so a word weighs more on a short page.
+    scale = 2 * len(words_of(labelled["content"])) + 0.3 * counts[in_region].sum() + 100
+    sure = sure_passages(page)
+    is_used = [box in sure or may_be_kept(box, page) for box in page.passages]
+    return measure(page, sure, page.passages), shares, 600 * counts * is_used / scale
 
 
 def _strings(box):
     """Cells and terms may be parted by tags alone."""
-    return box.element.strings if box.element.tag in ("dl", "table") else [box.text]
+    return box.element.strings if box.tag in ("dl", "table") and box.boxes == 1 else [box.text]
 
 
-def nested(node, columns):
+def nested(node):
     if "leaf_value" in node:
         return round(node["leaf_value"], 3)
-    below, above = nested(node["left_child"], columns), nested(node["right_child"], columns)
-    return [columns[node["split_feature"]], int(np.floor(node["threshold"])), below, above]
+    limit = int(np.floor(node["threshold"]))
+    return [node["split_feature"], limit, nested(node["left_child"]), nested(node["right_child"])]
 
 
 def train(pages):
-    rows, seen, random = [], defaultdict(set), np.random.default_rng(0)
-    for page in pages:
-        for features, share, weight in examples(page):
-            if random.random() < weight * 2:  # A sample of the slight ones stands for them all.
-                rows.append((features, share, max(weight, 0.5)))
-                seen[host_of(page)] |= features.words
-    hosts = Counter(word for words in seen.values() for word in words)
-    words = sorted(
-        word
-        for word, count in hosts.items()
-        if count >= (HOSTS_FOR_TEXT if word.startswith("text:") else HOSTS_FOR_MARKUP)
-    )
-    features, shares, weights = zip(*rows, strict=True)
-    places = {word: place for place, word in enumerate(words)}
-    parts = (as_matrix(features[x : x + 5000], places) for x in range(0, len(rows), 5000))
-    matrix = sparse.vstack([sparse.csr_matrix(part, dtype=np.float32) for part in parts])
-    data = lightgbm.Dataset(matrix, np.array(shares), weight=np.array(weights))
+    columns = zip(*filter(None, map(examples, pages)), strict=True)
+    measures, shares, weights = map(np.concatenate, columns)
+    # A sample of the light passages stands for them all.
+    used = np.random.default_rng(0).random(len(weights)) < weights / LIGHT
+    weights = np.maximum(weights, LIGHT)
+    data = lightgbm.Dataset(measures[used].astype(np.float32), shares[used], weight=weights[used])
     model = lightgbm.train(PARAMETERS, data, TREES)
-    # Only the words that some tree asks about are shipped.
-    measures, splits = len(features[0].measures), model.feature_importance()
-    used = [column for column, count in enumerate(splits) if count or column < measures]
-    columns = {column: place for place, column in enumerate(used)}
-    trees = [nested(tree["tree_structure"], columns) for tree in model.dump_model()["tree_info"]]
-    return [words[column - measures] for column in used[measures:]], trees
+    return [nested(tree["tree_structure"]) for tree in model.dump_model()["tree_info"]]
 
 
 def main(path, *options):
     with zstandard.open(path, "rt", encoding="utf-8", newline="\n") as lines:
         pages = map(json.loads, lines)
-        words, trees = train(x for x in pages if "--all" in options or not is_held_out(x))
+        trees = train(x for x in pages if "--all" in options or not is_held_out(x))
     listed = ",\n".join(json.dumps(tree, separators=(",", ":")) for tree in trees)
-    head = f'"credit": {json.dumps(CREDIT)},\n"words": {json.dumps(words)}'
-    MODEL.write_text(f'{{\n{head},\n"trees": [\n{listed}\n]\n}}\n')
+    MODEL.write_text(f'{{\n"credit": {json.dumps(CREDIT)},\n"trees": [\n{listed}\n]\n}}\n')
 
 
 if __name__ == "__main__":

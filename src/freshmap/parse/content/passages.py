@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
+from operator import attrgetter
 
 from turbohtml import Element, Node, Text
 
 from freshmap.parse.text import HEADING_LEVELS, HEADINGS, INLINE_TAGS
 from freshmap.parse.tree import ancestors_of
 
-PROSE = 80  # Characters outside links that make a passage prose.
+PROSE = 80  # The size, outside links, that makes a passage prose.
 
+_TAG = attrgetter("tag")
 _IN_A_PASSAGE = INLINE_TAGS | {"br"}
 _WHOLE_TAGS = {"p", "pre", "button", *HEADING_LEVELS}
 _WHOLE = (
@@ -26,24 +28,30 @@ _NOT_A_NAME = re.compile(r"(?:^|[-_])(?:has|with|no|without)[-_]|^(?:tag|categor
 
 @dataclass(slots=True, eq=False)
 class Box:
-    """An element that holds text. Its own passage is the text that is in no box within it."""
+    """An element that holds text. Its own passage is the text that is in no box within it.
+
+    Sizes are in bytes of UTF-8, so that a sentence of Chinese weighs as much as one of English.
+    """
 
     element: Element
+    tag: str
     parent: "Box | None"
     names: frozenset[str]  # Its tag and the words of its class, id and role.
     is_content: bool  # Whether it is in a content region.
-    depth: int = 0
+    number: int = 0  # How many boxes come before it,
+    start: int = 0  # and how many passages.
     text: str = ""
+    own_size: int = 0
     own_linked: int = 0
     own_images: int = 0
-    children: list["Box"] = field(default_factory=list)
     # Sums over its own passage and all within it.
+    boxes: int = 1
     size: int = 0
     linked: int = 0
     prose: int = 0
     passages: int = 0
     images: int = 0
-    content: int = 0  # Characters in content regions.
+    content: int = 0  # The size of what is in content regions.
 
     def lineage(self) -> Iterator["Box"]:
         """Yield this box and those around it, from the inside out."""
@@ -63,36 +71,42 @@ def read_boxes(body: Element, marks: dict[Element, bool], left_out: set[Element]
             element.tag in ("dl", "table") and element.matches(_WHOLE)
         ):
             return element in around_content
-        return element in around_marks or any(
-            part.tag not in _IN_A_PASSAGE for part in element.iter_elements()
+        return element in around_marks or not _IN_A_PASSAGE.issuperset(
+            map(_TAG, element.iter_elements())
         )
 
     boxes: list[Box] = []
+    passages = 0
     pending: list[tuple[Element, Box | None, bool]] = [(body, None, False)]
     while pending:
         element, parent, is_link = pending.pop()
         tag, attr = element.tag, element.attr
-        box = Box(element, parent, names_of(tag), marks.get(element, False))
         if parent:
-            box.names = names_of(tag, attr("class"), attr("id"), attr("role"))
-            box.is_content = marks.get(element, parent.is_content)
-            box.depth = parent.depth + 1
-            parent.children.append(box)
+            names = names_of(tag, attr("class"), attr("id"), attr("role"))
+            is_content = marks.get(element, parent.is_content)
+            box = Box(element, tag, parent, names, is_content, len(boxes), passages)
+        else:
+            box = Box(element, tag, None, names_of(tag), marks.get(element, False))
         boxes.append(box)
         is_link = is_link or (tag == "a" and attr("href") is not None)
         own: list[Node] = [element]
+        is_blank = False
         if is_divided(element):
-            own = []
+            own, is_blank = [], True
             for child in reversed(element.children):
                 if isinstance(child, Text):
                     own.append(child)
+                    is_blank = is_blank and child.text.isspace()
                 elif not isinstance(child, Element) or child in left_out:
                     continue
                 elif child.tag not in _IN_A_PASSAGE or child in marks or is_divided(child):
                     pending.append((child, box, is_link))
                 else:
                     own.append(child)
-        _read_passage(box, own[::-1], is_link=is_link)
+                    is_blank = False
+        if not is_blank:
+            _read_passage(box, own[::-1], is_link=is_link)
+            passages += box.own_size > 0
     _sum(boxes)
     return boxes
 
@@ -100,26 +114,35 @@ def read_boxes(body: Element, marks: dict[Element, bool], left_out: set[Element]
 @lru_cache(maxsize=8192)
 def names_of(tag: str, *labels: str | None) -> frozenset[str]:
     """Return `<tag>` and the words of these classes or ids."""
-    names = (x for label in labels if label for x in label.split()[:12])
-    words = (word for x in names if not _NOT_A_NAME.search(x) for word in _WORD.findall(x[:80]))
-    return frozenset({f"<{tag}>", *map(str.lower, words)})
+    words = [_words_of(name) for label in labels if label for name in label.split()[:12]]
+    return frozenset([f"<{tag}>"]).union(*words)
+
+
+@lru_cache(maxsize=8192)
+def _words_of(name: str) -> tuple[str, ...]:
+    return () if _NOT_A_NAME.search(name) else tuple(map(str.lower, _WORD.findall(name[:80])))
 
 
 def _read_passage(box: Box, nodes: list[Node], *, is_link: bool) -> None:
     box.text = " ".join("".join([node.text for node in nodes]).split())
+    box.own_size = _size(box.text)
     for node in nodes:
         if isinstance(node, Element):
             for part in (node, *node.iter_elements(("a", "img", "iframe", "video"))):
                 if (tag := part.tag) == "a":
-                    box.own_linked += len(part.text.strip()) if part.attr("href") else 0
+                    box.own_linked += _size(part.text.strip()) if part.attr("href") else 0
                 elif tag in ("img", "iframe", "video"):
                     box.own_images += 1
-    box.own_linked = len(box.text) if is_link else min(box.own_linked, len(box.text))
+    box.own_linked = box.own_size if is_link else min(box.own_linked, box.own_size)
+
+
+def _size(text: str) -> int:
+    return len(text if text.isascii() else text.encode(errors="replace"))
 
 
 def _sum(boxes: list[Box]) -> None:
     for box in reversed(boxes):
-        size = len(box.text)
+        size = box.own_size
         box.size += size
         box.linked += box.own_linked
         box.prose += size if size - box.own_linked >= PROSE else 0
@@ -127,6 +150,7 @@ def _sum(boxes: list[Box]) -> None:
         box.images += box.own_images
         box.content += size if box.is_content else 0
         if parent := box.parent:
+            parent.boxes += box.boxes
             parent.size += box.size
             parent.linked += box.linked
             parent.prose += box.prose

@@ -4,7 +4,7 @@ The trees are data, in `scorer.json`, which `scripts/train_scorer.py` writes and
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -12,25 +12,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from freshmap.parse.content.features import Features
-
-_ROWS_AT_ONCE = 2000
-
-
-def as_matrix(passages: Sequence[Features], words: Mapping[str, int]) -> NDArray[np.int16]:
-    """Return a row for each passage: its measures, then a 1 in the place of each known word."""
-    measures = np.array([passage.measures for passage in passages], np.int16)
-    present = np.zeros((len(passages), len(words)), np.int16)
-    for row, passage in zip(present, passages, strict=True):
-        row[[words[word] for word in passage.words if word in words]] = 1
-    return np.hstack([measures, present])
+_ROWS_AT_ONCE = 200  # So few keep the work in the processor's cache.
 
 
 class Scorer:
     """A tree is a number, or a list: a column, a limit, the tree up to it, and the tree above."""
 
-    def __init__(self, words: Sequence[str], trees: Sequence[Any]) -> None:
-        self._words = {word: place for place, word in enumerate(words)}
+    def __init__(self, trees: Sequence[Any]) -> None:
         self._tree_count, self._depth = len(trees), 0
         # All nodes in one table, roots first. A node's children are adjacent; a leaf is its own.
         nodes, table = [(tree, 0) for tree in trees], []
@@ -44,19 +32,20 @@ class Scorer:
         self._columns, self._limits, self._children = np.array(table).T.copy()
         self._values = np.array([0 if isinstance(node, list) else node for node, _ in nodes])
 
-    def chances(self, passages: Sequence[Features]) -> list[float]:
-        found: list[float] = []
-        for start in range(0, len(passages), _ROWS_AT_ONCE):
-            matrix = as_matrix(passages[start : start + _ROWS_AT_ONCE], self._words)
+    def chances(self, measures: NDArray[np.int16]) -> NDArray[np.float64]:
+        """Return a chance for each row of measures."""
+        sums = np.empty(len(measures))
+        for start in range(0, len(measures), _ROWS_AT_ONCE):
+            matrix = np.ascontiguousarray(measures[start : start + _ROWS_AT_ONCE])
             rows = np.arange(len(matrix))[:, None] * matrix.shape[1]
-            at = np.tile(np.arange(self._tree_count), (len(matrix), 1))
+            at = np.arange(self._tree_count)[None, :]
             for _ in range(self._depth):
-                at = self._children[at] + (matrix.take(rows + self._columns[at]) > self._limits[at])
-            found += (1 / (1 + np.exp(-self._values[at].sum(axis=1)))).tolist()
-        return found
+                is_above = matrix.take(rows + self._columns.take(at)) > self._limits.take(at)
+                at = self._children.take(at) + is_above
+            sums[start : start + _ROWS_AT_ONCE] = self._values.take(at).sum(axis=1)
+        return np.asarray(1 / (1 + np.exp(-sums)))
 
 
 @cache
 def shipped_scorer() -> Scorer:
-    model = json.loads(files(__package__).joinpath("scorer.json").read_bytes())
-    return Scorer(model["words"], model["trees"])
+    return Scorer(json.loads(files(__package__).joinpath("scorer.json").read_bytes())["trees"])

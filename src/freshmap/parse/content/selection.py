@@ -5,12 +5,18 @@ The first of these that applies to a passage wins:
 2. furniture, such as an edit link, is left out;
 3. what the markup is sure of is kept, since a missed edit costs more than a false alarm;
 4. the scorer decides.
+
+Of what is kept, a second copy is then left out, except in a manual.
 """
 
+import numpy as np
+from numpy.typing import NDArray
 from turbohtml import Document, Element
 
-from freshmap.parse.content.features import Page
+from freshmap.parse.content.copies import find_copies
+from freshmap.parse.content.features import measure
 from freshmap.parse.content.furniture import find_furniture, is_step
+from freshmap.parse.content.outline import Page, Part
 from freshmap.parse.content.passages import Box, read_boxes
 from freshmap.parse.content.regions import Regions, find_regions, select_all
 from freshmap.parse.content.scorer import shipped_scorer
@@ -19,10 +25,17 @@ from freshmap.parse.content.sure import sure_passages
 from freshmap.parse.text import spaced
 from freshmap.settings import Settings
 
-# The chance that a passage needs, in a content region, outside one, and as links round an
+_BETA = 2  # How many times more recall counts than precision, as in the F-score.
+_SURE = 0.9  # The chance that stands for a sure passage.
+# On a plain page, the least chance for what is outside the content regions, and for links round an
 # article that no `main` marks.
-_TO_STAY, _TO_JOIN, _FOR_A_MENU = 0.3, 0.4, 0.6
-_SMALL_TEMPLATE = 500  # Characters. So little holds no part of the article.
+_TO_JOIN, _FOR_A_MENU = 0.4, 0.6
+_LITTLE = 500  # Bytes. A region so small does not hold the article.
+_LONGEST_NOTICE = 300  # Characters.
+_IN_A_SIDEBAR = "nav, ul, ol, form, button, iframe, h1, h2, h3, h4"
+_NO_NOTICES = (
+    "[class*='side' i], [id*='side' i], [class*='widget' i], [class~='ad'], [class*='advert' i]"
+)
 _NAVIGATION = "nav, [role='navigation']"
 _CONTENTS = ":is([class*='toc' i], [id*='toc' i], [role='doc-toc'], [aria-label*='contents' i])"
 
@@ -33,13 +46,17 @@ def select_document(document: Document, settings: Settings) -> Regions:
     if page is None:
         return regions
     kept = sure_passages(page)
-    if doubtful := [box for box in page.passages if box not in kept and _may_be_kept(box, page)]:
-        chances = shipped_scorer().chances([page.features(box) for box in doubtful])
+    if doubtful := [box for box in page.passages if box not in kept and may_be_kept(box, page)]:
+        chances = shipped_scorer().chances(measure(page, kept, doubtful))
+        sizes = np.array([box.own_size for box in doubtful])
+        cut = _best_cut(chances, sizes, sum(box.own_size for box in kept))
         kept.update(
             box
-            for box, chance in zip(doubtful, chances, strict=True)
-            if chance > _chance_needed(box, page)
+            for box, chance in zip(doubtful, chances.tolist(), strict=True)
+            if chance > max(cut, _least_chance(box, page))
         )
+    if not page.is_manual:
+        kept.difference_update(find_copies([box for box in page.passages if box in kept]))
     return regions._replace(marks=_marks(page, kept) | regions.marks)
 
 
@@ -60,6 +77,10 @@ def read_page(document: Document, settings: Settings) -> tuple[Regions, Page | N
                 del marks[menu]
             else:
                 left_out.add(menu)
+    for aside in body.select("aside"):
+        if not marks.get(aside) and aside not in left_out and _is_a_notice(aside):
+            marks.pop(aside, None)
+            aside.attrs["role"] = "note"
     page = Page(document, read_boxes(body, marks, left_out), is_marked=regions.is_marked)
     return regions._replace(marks=dict.fromkeys(left_out, False)), page
 
@@ -70,18 +91,41 @@ def _is_the_page(menu: Element) -> bool:
     return main is not None and len(spaced(menu)) * 3 > len(spaced(main)) * 2
 
 
-def _may_be_kept(box: Box, page: Page) -> bool:
+def _is_a_notice(aside: Element) -> bool:
+    """Tell whether an `aside` is a few words for the reader, and no sidebar."""
+    if aside.select_one(_IN_A_SIDEBAR) is not None or aside.matches(_NO_NOTICES):
+        return False
+    size = len(spaced(aside))
+    return 2 * sum(len(spaced(link)) for link in aside.select("a")) < size < _LONGEST_NOTICE
+
+
+def may_be_kept(box: Box, page: Page) -> bool:
+    """Tell whether a passage is worth scoring."""
     if box.own_linked and is_step(box.text):
         return False
-    template = page.body.size - page.body.content
-    return box.is_content or template > max(_SMALL_TEMPLATE, page.body.content / 2)
+    if box.is_content or (page.is_manual and page.is_marked):
+        return box.is_content
+    return page.body.size - page.body.content > max(_LITTLE, page.body.content / 2)
 
 
-def _chance_needed(box: Box, page: Page) -> float:
+def _best_cut(chances: NDArray[np.float64], sizes: NDArray[np.int64], sure_size: int) -> float:
+    """Return the chance above which to keep passages, for the best expected F-score.
+
+    It is low on a page where nothing stands out, and high beside a clear article.
+    """
+    order = np.argsort(-chances)
+    kept = np.cumsum([sure_size, *sizes[order]])
+    right = np.cumsum([_SURE * sure_size, *(chances * sizes)[order]])
+    return float((right / (kept + _BETA**2 * right[-1])).max())
+
+
+def _least_chance(box: Box, page: Page) -> float:
+    if not page.is_plain:
+        return 0
     if not box.is_content:
-        return _TO_JOIN
-    is_menu = not page.is_marked and box.own_linked * 2 > len(box.text)
-    return _FOR_A_MENU if is_menu and page.body.prose * 3 > page.body.size else _TO_STAY
+        return 1 if page.parts.get(box) is Part.ASIDE else _TO_JOIN
+    is_menu = not page.is_marked and box.own_linked * 2 > box.own_size
+    return _FOR_A_MENU if is_menu and page.body.prose * 3 > page.body.size else 0
 
 
 def _marks(page: Page, kept: set[Box]) -> dict[Element, bool]:
