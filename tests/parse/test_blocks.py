@@ -1,7 +1,8 @@
 import pytest
 
-from freshmap.parse.content.blocks import read_blocks, read_lines
+from freshmap.parse.content.blocks import read_blocks
 from freshmap.parse.content.document import read_document
+from freshmap.parse.content.sections import read_plain_sections
 from freshmap.settings import Settings
 
 PAGE = b"""<title>T</title><header><h1>Banner</h1></header><nav>menu</nav>
@@ -24,7 +25,8 @@ def test_lines_agree_with_blocks(settings):
     page = "http://a.test/", (), PAGE, settings
     reading = read_blocks(read_document(*page))
     blocks = [block for block in reading.blocks if block.is_content]
-    title, headings, content = read_lines(read_document(*page))
-    assert title == reading.title
+    sections = read_plain_sections(read_document(*page))
+    headings = [section.headings[-1] for section in sections if section.headings]
+    lines = [line.text for section in sections for line in section.lines]
     assert sorted(headings) == sorted(b.text for b in blocks if b.tag in ("h1", "h2"))
-    assert sorted(content.splitlines()) == sorted(block.text for block in blocks)
+    assert sorted(lines) == sorted(block.text for block in blocks)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from freshmap.parse.content.blocks import read_blocks, read_lines
+from freshmap.parse.content.blocks import read_blocks
 from freshmap.parse.content.document import read_document
 from freshmap.parse.content.scorer import Scorer
-from freshmap.parse.content.sections import read_sections
+from freshmap.parse.content.sections import read_plain_sections, read_sections
 from freshmap.settings import Settings
 
 PROSE = "".join(
@@ -32,7 +32,8 @@ def markdown(html, **settings):
 def forms(html, **settings):
     """Return the document as Markdown, as lines and as blocks."""
     blocks = read_blocks(document(html, **settings)).blocks
-    lines = read_lines(document(html, **settings))[2]
+    sections = read_plain_sections(document(html, **settings))
+    lines = "\n".join(line.text for section in sections for line in section.lines)
     assert lines == "\n".join(block.text for block in blocks if block.is_content and block.text)
     return markdown(html, **settings), lines
 

@@ -61,6 +61,17 @@ def test_what_is_found(crawl, index):
         "onetwo": "",
         "menuword OR scriptword OR plainword": "",
         "*": "",
+        "athletics cafe": "/cafe /run",
+        "athletics cafe -zzz": "",
+        '"running" written': "/cpp",
+        'where was she "running" to, written down': "/cpp /run",
+        "how do I xyzzy the plugh?": "",
+        "the": "/c",
+        "東京の天気はどうですか": "/cjk",
+        '"東京の天気"': "",
+        "请问如何学习编程": "/cjk",
+        "한국어는": "/cjk",
+        "ภาษาอะไร": "/cjk",
     }
     assert {words: " ".join(sorted(found(index, site, words))) for words in expected} == expected
 
@@ -106,6 +117,49 @@ def test_titles_come_before_headings_and_those_before_prose(crawl, index):
     assert found(index, site, "otter") == ["/c", "/b", "/a"]
 
 
+FILLER = "<p>" + "Nothing to see here. " * 50
+MANUAL = {
+    "/pool": "<title>Pools</title><h1>Pools</h1><p>A pool holds connections."
+    f"<h2 id=size>Size</h2>{FILLER}<h2>Limits</h2><h3 id='time out'>Idle</h3>{FILLER}"
+    "<p>An idle connection is closed after a minute.",
+    "/contents": "<title>Contents</title><main><ul>"
+    + "<li><a href=/pool>Idle connection closed</a>" * 9,
+    "/how": "<title>How do I?</title><p>When is it that I do, and why is my way so?",
+    "/one": "<title>Otter</title><h1>Otter</h1><p>Otter, otter.",
+    "/both": f"{FILLER}<p>An otter met a badger.",
+    "/prose": "<title>Dry run</title><h1>Max connections</h1><p>A dry run of a hash, on a map.",
+    "/code": f"{FILLER}<dl><dt>max_connections<dd>See --dry-run and HashMap.</dl>",
+    "/de": "<html lang=en><p>Die Häuser sind alt, und das ist auch mit den Zugriffsrechten so.",
+    "/fr": "<p>Les chevaux de la ferme sont dans une écurie, en sécurité.",
+    "/es": "<html lang=es-MX><p>Hablaron",
+    "/en": "<p>Hablaron and chevaux",
+}
+
+
+def test_questions_identifiers_and_languages(crawl, index):
+    site = crawl(utf8(MANUAL))
+    expected = {
+        "why is my idle one closed?": "/pool /contents",
+        "otter badger": "/both /one",
+        "max_connections": "/code /prose",
+        "--dry-run": "/code /prose",
+        "HashMap": "/code",
+        "map": "/prose /code",
+        "Haus": "/de",
+        "Rechte": "/de",
+        "Wie ändere ich den Zugriff?": "/de",
+        "cheval": "/fr",
+        "securite": "/fr",
+        "hablar": "/es",
+    }
+    assert {words: " ".join(found(index, site, words)) for words in expected} == expected
+
+    [hit] = index.search("closed after a minute", limit=1)
+    assert (hit.section_url, hit.anchor) == (f"{site.url}pool#time%20out", "time out")
+    assert hit.headings == ("Pools", "Limits", "Idle")
+    assert hit.snippet == "An idle connection is closed after a minute."
+
+
 def test_rank_and_freshness_order_equal_pages(crawl, index, clock):
     site = crawl({"/a": "otter one", "/b": "otter two", "/fan": '<a href="/b"></a>'})
     assert found(index, site, "otter") == ["/b", "/a"]
@@ -146,13 +200,25 @@ def test_site_and_limit(crawl, index):
 
 
 def test_the_command(crawl, cli):
-    crawl({f"/{n}": f"<title>\x1b[2J{n}</title>otter \x1b[2J w{n}" for n in range(12)})
+    crawl(
+        {
+            f"/{n}": f"<title>\x1b[2J{n}</title><h2 id=a>Cub</h2>otter \x1b[2J w{n}"
+            for n in range(12)
+        }
+    )
     code, out, err = cli("search", "otter")
     assert (code, out.count("http://"), "\x1b" in out) == (0, 10, False)
     assert "best 10" in err
+    assert (out.count(" › Cub\n"), out.count("#a\n")) == (10, 10)
     hits = json.loads(cli("search", "otter", "-w3", "--format", "json").out)
     assert (len(hits), hits[0]["score"], hits[0]["highlights"]) == (11, 1, [[0, 5]])
     assert cli("search", "absent") == (0, "", "No pages match.\n")
+
+
+@pytest.mark.sqlite
+def test_an_index_with_no_pages(serve, index):
+    index.crawl(serve({"/": Reply("otter", type="text/plain")}).url)
+    assert list(index.search("where is the otter")) == []
 
 
 def test_no_index_makes_no_cache(cli, tmp_path):

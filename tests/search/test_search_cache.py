@@ -7,6 +7,7 @@ import pytest
 
 import freshmap
 from freshmap.search import indexing, words
+from freshmap.search.store import shards
 from freshmap.search.store.cache import cache_path
 from tests.support.servers import links
 
@@ -47,6 +48,23 @@ def test_an_updated_cache_scores_as_a_new_one(site, index):
     assert f"{site.url}index.html" not in [hit.url for hit in updated]
     cache_path(index.path).unlink()
     assert list(index.search("otter OR to")) == updated
+
+
+@pytest.mark.sqlite
+def test_edits_leave_no_waste_behind(site, index, monkeypatch):
+    monkeypatch.setattr(shards, "FULL", 20)
+    monkeypatch.setattr(shards, "_SMALL", 10)
+    monkeypatch.setattr(shards, "_MOST_SMALL_SHARDS", 1)
+    steps(index)
+    for edited in (range(0, 20, 2), [1], [5]):
+        site.pages |= {f"/{n}": f"<p>badger number{n}</p>" for n in edited}
+        index.crawl()
+        updated = list(index.search("otter badger"))
+    with closing(sqlite3.connect(cache_path(index.path))) as cache:
+        [(used, size)] = cache.execute("SELECT (SELECT sum(size) FROM page), sum(size) FROM shard")
+    assert size < 1.25 * used
+    cache_path(index.path).unlink()
+    assert list(index.search("otter badger")) == updated
 
 
 def test_new_selectors_are_followed(site, index):

@@ -24,20 +24,23 @@ class Searching(Handle):
         on_notice: Callable[[str], None] = _warn,
         on_left_out: Callable[[int], None] | None = None,
     ) -> Iterator[Hit]:
-        """List the pages that hold the words, from the best: each real page once, or `all`.
+        """List the pages that answer a question or hold the words, each with its best section.
+
+        The best comes first. Each real page is listed once, or with `all` every page.
 
         Pages that are new or changed are indexed first. Meanwhile `progress` is given the
         steps done, and the steps in all. `on_notice` is told of each page that cannot be read.
         Before the first hit, `on_left_out` is given the number of matches that only `all` lists.
         """
         from freshmap.search.find import search
-        from freshmap.search.query import read_query
+        from freshmap.search.query import check_query
 
-        query, chosen, most = read_query(words), identity(site), checked_limit(limit)
+        check_query(words)
+        chosen, most = identity(site), checked_limit(limit)
         return self._listing(
             lambda db: search(
                 db,
-                query,
+                words,
                 chosen,
                 self._clock(),
                 progress,

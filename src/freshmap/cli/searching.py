@@ -19,10 +19,13 @@ _HITS_SHOWN = 10
 
 
 def register(commands: Commands) -> None:
-    summary = "search the text of the stored pages, best first"
-    parser = add_command(commands, "search", search, summary, """'"connection pool" timeout'""")
+    summary = "find the sections that answer a question or hold some words, best first"
+    parser = add_command(commands, "search", search, summary, "how do I change my password")
     parser.add_argument(
-        "words", nargs="+", metavar="WORDS", help='also "a phrase", this OR that, -without, pre*'
+        "words",
+        nargs="+",
+        metavar="WORDS",
+        help='also "a phrase", this AND that, this OR that, -without, pre*',
     )
     parser.takes_dashed_words = True
     parser.add_argument(
@@ -70,12 +73,20 @@ def search(args: Namespace) -> None:
 def _write_hits(args: Namespace, hits: Iterator[freshmap.Hit]) -> None:
     shown = 0
     for shown, hit in enumerate(islice(hits, args.limit or _HITS_SHOWN), 1):
-        lines = paint(inert(hit.title or ""), "bold"), paint(inert(hit.url), "cyan"), _marked(hit)
+        name, address = paint(inert(_trail(hit)), "bold"), paint(inert(hit.section_url), "cyan")
+        lines = name, address, _marked(hit)
         print("\n" * (shown > 1) + "\n".join(filter(None, lines)))
     if not shown and args.limit != 0:
         say("No pages match.")
     elif next(hits, None):
         say(f"These are the best {shown}. For more, add --limit N or --format csv.", "dim")
+
+
+def _trail(hit: freshmap.Hit) -> str:
+    """Name a hit by its headings, after its title unless the first of them says the same."""
+    title, first = hit.title or "", next(iter(hit.headings), "")
+    is_repeated = bool(first) and (first in title or title in first)
+    return " › ".join(filter(None, ("" if is_repeated else title, *hit.headings)))
 
 
 def _notice(text: str) -> None:

@@ -20,16 +20,31 @@ class Entry(NamedTuple):
     is_document: bool
 
 
+def version(db: Database) -> str:
+    """Return a text that changes whenever `entries` may. It is many times quicker to read."""
+    sums = (
+        "SELECT id, version, dirty, unranked, url FROM site ORDER BY id",
+        "SELECT count(*), sum(fetched), sum(started_at), count(finished_at) FROM run",
+        "SELECT count(*), sum(fetched_at), sum(fresh_at), sum(redirect_to), sum(duplicate_of)"
+        " FROM url",
+        "SELECT count(*), sum(digest % 1000003), sum(parsed_with % 1000003),"
+        " sum(CASE WHEN noindex THEN url END) FROM page",
+        "SELECT sum(rank * url) FROM rank",
+    )
+    with db.transaction(writes=False):
+        return repr([db.rows(sql) for sql in sums])
+
+
 def entries(db: Database, left_out: Mapping[str, Omission]) -> Iterator[Entry]:
     """List the `ok` HTML pages by id."""
     aliases = _aliases(db, left_out)
-    for page, url, site, digest, method, rank, fresh_at in db.paged(
-        "SELECT u.id, u.url, u.site, p.digest, p.parsed_with, r.rank, u.fresh_at"
+    for page, url, site, digest, method, lang, rank, fresh_at in db.paged(
+        "SELECT u.id, u.url, u.site, p.digest, p.parsed_with, p.lang, r.rank, u.fresh_at"
         " FROM page p JOIN url u ON u.id = p.url LEFT JOIN rank r ON r.url = p.url"
         " WHERE p.url > :last AND p.digest IS NOT NULL AND u.state = 'ok' AND u.site IS NOT NULL"
         " ORDER BY p.url"
     ):
-        others, version = " ".join(sorted(aliases.get(url, ()))), f"{digest} {method}"
+        others, version = " ".join(sorted(aliases.get(url, ()))), f"{digest} {method} {lang}"
         yield Entry(page, url, site, version, others, rank, fresh_at, url not in left_out)
 
 
@@ -43,6 +58,11 @@ def _aliases(db: Database, left_out: Mapping[str, Omission]) -> dict[str, list[s
     for url, end in (*redirects, *copies.items()):
         found[copies.get(end, end)].append(url)
     return found
+
+
+def language(db: Database, page: int) -> str | None:
+    declared: str | None = db.value("SELECT lang FROM page WHERE url = ?", (page,))
+    return declared
 
 
 def anchors_from(db: Database, page: int) -> list[tuple[str, str]]:

@@ -1,13 +1,13 @@
-"""Choosing the passage of a page that best shows why it was found."""
+"""Choosing the part of a passage that best shows why it was found."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from freshmap.search.store.fulltext import Phrase
-from freshmap.search.words import WORD, fold
+from freshmap.search.query import Role, Term
+from freshmap.search.words import PART, WORD, normal, stem_keys, word_keys
 
 Span = tuple[int, int]
-Stemmer = Callable[[Collection[str]], dict[str, str]]
 
 _LENGTH = 200
 _LEAD = 50  # Characters before the first match, at most.
@@ -17,14 +17,14 @@ _MOST_MATCHES = 2000
 class _Match(NamedTuple):
     start: int
     end: int
-    phrase: int
+    term: int
 
 
-def snippet(text: str, phrases: Sequence[Phrase], stem: Stemmer) -> tuple[str, tuple[Span, ...]]:
-    """Return a passage, and where the phrases are in it. With no match, it is the opening."""
-    matches = sorted(_matches(text, phrases, stem))
+def snippet(text: str, terms: Sequence[Term], language: str) -> tuple[str, tuple[Span, ...]]:
+    """Return an excerpt, and where the terms are in it. With no match, it is the opening."""
+    matches = sorted(_matches(text, terms, language))
     best = max(range(len(matches)), key=lambda at: _score(text, matches[at : at + 20]), default=-1)
-    start, end = _passage(text, matches[best].start if matches else 0)
+    start, end = _excerpt(text, matches[best].start if matches else 0)
     opening = "…" if start and text[start - 1] != "\n" else ""
     shift = len(opening) - start
     spans: list[Span] = []
@@ -35,40 +35,39 @@ def snippet(text: str, phrases: Sequence[Phrase], stem: Stemmer) -> tuple[str, t
     return opening + text[start:end].replace("\n", " ") + closing, tuple(spans)
 
 
-def _matches(text: str, phrases: Sequence[Phrase], stem: Stemmer) -> Iterator[_Match]:
-    wanted = {word for phrase in phrases for word in phrase.words}
-    initials = {word[:1] for word in wanted}  # Stemming never changes a word's first letter.
-    likely = {word: fold(word) for word in set(WORD.findall(text)) if fold(word[0])[:1] in initials}
-    stems = stem({*wanted, *likely.values()})
-    stem_of = {word: stems.get(folded, "") for word, folded in likely.items()}
+def _matches(text: str, terms: Sequence[Term], language: str) -> Iterator[_Match]:
     found = list(WORD.finditer(text))
-    stemmed = [stem_of.get(word[0], "") for word in found]
-    for number, phrase in enumerate(phrases):
-        *first, last = (stems.get(word, word) for word in phrase.words)
-        ends = [
-            at
-            for at, word in enumerate(stemmed)
-            if (word == last or (phrase.is_prefix and word.startswith(last)))
-            and stemmed[at - len(first) : at] == first
-        ]
-        for at in ends[:_MOST_MATCHES]:
-            yield _Match(found[at - len(first)].start(), found[at].end(), number)
+    places: defaultdict[str, set[int]] = defaultdict(set)
+    for place, word in enumerate(found):
+        for key in word_keys(normal(word[0]), language):
+            places[key].add(place)
+    for number, term in enumerate(terms):
+        *first, last = (set(stem_keys(word, language)) for word in term.words)
+        if term.is_prefix:
+            last = {key for key in places if key.startswith(tuple(last))}
+        elif term.role is Role.PLAIN and not first:
+            last |= {PART + key for key in last}
+        ends = set().union(*(places[key] for key in last))
+        for back, keys in enumerate(reversed(first), 1):
+            ends = {end for end in ends if any(end - back in places[key] for key in keys)}
+        for end in sorted(ends)[:_MOST_MATCHES]:
+            yield _Match(found[end - len(first)].start(), found[end].end(), number)
 
 
 def _score(text: str, matches: Sequence[_Match]) -> tuple[int, int, bool]:
-    """Score a passage: by phrases shown, then adjacent ones, then prose over a menu."""
+    """Score an excerpt: by terms shown, then adjacent ones, then prose over a menu."""
     start = matches[0].start
     shown = [match for match in matches if match.end <= start + _LENGTH - _LEAD]
     run = 1
-    while run < len(shown) and shown[run].phrase == shown[run - 1].phrase + 1:
+    while run < len(shown) and shown[run].term == shown[run - 1].term + 1:
         if shown[run].start - shown[run - 1].end > 3:
             break
         run += 1
     is_prose = "\n" not in text[start : start + 40]
-    return len({match.phrase for match in shown}), run, is_prose
+    return len({match.term for match in shown}), run, is_prose
 
 
-def _passage(text: str, match: int) -> Span:
+def _excerpt(text: str, match: int) -> Span:
     """Return the span to show around a match, cut at a block's start or between words."""
     start = max(match - _LEAD, 0)
     if (block := text.rfind("\n", start, match)) >= 0:

@@ -1,4 +1,4 @@
-"""A page's text: as blocks with their links and images for diffs, and as lines for search."""
+"""A page's text as blocks, with their links and images, for diffs."""
 
 import re
 from dataclasses import dataclass, field
@@ -8,18 +8,15 @@ from turbohtml import Document, Element, Text
 
 from freshmap.models import Block, Reading
 from freshmap.parse.content.document import Content
-from freshmap.parse.content.regions import Regions, keep_content
+from freshmap.parse.content.regions import Regions
 from freshmap.parse.links.resolve import Targets, as_stored
 from freshmap.parse.text import (
     HEADING_LEVELS,
-    HEADINGS,
     INLINE_TAGS,
     title_of,
 )
 from freshmap.parse.tree import walk
 
-_BLOCKS = f":not({', '.join(sorted(INLINE_TAGS))}):not(pre *), br"
-_BREAK = "\0"  # No parsed text holds one.
 _NUMBER = re.compile(r"[-+−]?\d")
 _EMBEDS = {"img", "iframe", "video", "audio", "embed", "source"}
 _ABOUT_TAGS = {"footer", "address"}
@@ -51,7 +48,7 @@ class _Run:
 def read_blocks(content: Content) -> Reading:
     """Return the title and every block, of content and of template, in document order."""
     url, document, regions = content
-    _mark_exponents(document)
+    mark_exponents(document)
     targets, blocks = Targets(document, url), []
     stack, run = [_Context("", "", is_content=False)], _Run()
     for node in walk(document):
@@ -75,7 +72,7 @@ def read_blocks(content: Content) -> Reading:
     return Reading(title_of(document) or "", blocks)
 
 
-def _mark_exponents(document: Document) -> None:
+def mark_exponents(document: Document) -> None:
     """Write ten squared as `10^2`, and a number's base as `10_2`. Both would read as 102."""
     for raised in document.select("sup, sub"):
         before, is_power = raised.previous_sibling, raised.tag == "sup"
@@ -138,25 +135,3 @@ def _finish(run: _Run, context: _Context) -> list[Block]:
             is_about=context.is_about,
         )
     ]
-
-
-def read_lines(content: Content) -> tuple[str, list[str], str]:
-    """Return the title, the content's headings, and the content with a line for each block.
-
-    The text is that of `read_blocks`. Editing the tree lets the parser gather it in C, which is
-    several times faster.
-    """
-    title, body = title_of(content.document) or "", content.document.select_one("body")
-    if body is None:
-        return title, [], ""
-    _mark_exponents(content.document)
-    keep_content(body, content.regions)
-    for element in body.select(_BLOCKS):
-        element.insert_before(Text(_BREAK))
-        element.insert_after(Text(_BREAK))
-    headings = (" ".join(_lines(heading)) for heading in body.select(HEADINGS))
-    return title, [heading for heading in headings if heading], "\n".join(_lines(body))
-
-
-def _lines(element: Element) -> list[str]:
-    return [" ".join(words) for run in element.text.split(_BREAK) if (words := run.split())]

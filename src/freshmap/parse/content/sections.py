@@ -5,7 +5,9 @@ from urllib.parse import quote
 
 from turbohtml import Element
 
+from freshmap.parse.content.blocks import mark_exponents
 from freshmap.parse.content.document import Content
+from freshmap.parse.content.lines import Line, read_lines
 from freshmap.parse.content.markdown import render
 from freshmap.parse.content.markdown_tidying import tidy
 from freshmap.parse.content.regions import keep_content
@@ -28,25 +30,59 @@ class Section(NamedTuple):
         return self.headings[-1] if self.headings else ""
 
 
+_OPENING = Section((), 0, None, "")
+
+
+class PlainSection(NamedTuple):
+    """A section as search reads it, which costs much less than Markdown."""
+
+    headings: tuple[str, ...]
+    anchor: str | None
+    lines: list[Line]  # Its heading included.
+
+
 def read_sections(content: Content) -> list[Section]:
     """Return a document's sections, in order. Their Markdown, joined, is the whole of it."""
-    url, document, regions = content
-    targets = Targets(document, url)
-    if (root := document.select_one("body")) is None:
+    targets = Targets(content.document, content.url)
+    if (root := _kept(content)) is None:
         return []
-    keep_content(root, regions)
-    anchors = {heading: _anchor(heading) for heading in root.select(HEADINGS)}
+    anchors = _anchors(root)
     tidy(root, targets)
-    names = {x: name for x in root.select(_OPENS_A_SECTION) if (name := visible_text(x))}
-    opening, *texts = render(root, names)
-    sections = [Section((), 0, None, opening)] if opening else []
+    outline = _outline(root, anchors)
+    sections = zip([_OPENING, *outline.values()], render(root, outline), strict=False)
+    return [section._replace(markdown=text) for section, text in sections if text]
+
+
+def read_plain_sections(content: Content) -> list[PlainSection]:
+    """Return the same sections as lines of plain text."""
+    mark_exponents(content.document)
+    if (root := _kept(content)) is None:
+        return []
+    outline = _outline(root, _anchors(root))
+    sections = zip([_OPENING, *outline.values()], read_lines(root, outline), strict=False)
+    return [PlainSection(x.headings, x.anchor, lines) for x, lines in sections if lines]
+
+
+def _kept(content: Content) -> Element | None:
+    if (root := content.document.select_one("body")) is not None:
+        keep_content(root, content.regions)
+    return root
+
+
+def _outline(root: Element, anchors: dict[Element, str | None]) -> dict[Element, Section]:
+    """Return the headings that open sections, each with its section, still empty."""
+    outline: dict[Element, Section] = {}
     trail: dict[int, str] = {}
-    for (heading, name), text in zip(names.items(), texts, strict=False):
-        if text:
+    for heading in root.select(_OPENS_A_SECTION):
+        if name := visible_text(heading):
             level = int(heading.tag[1])
             trail = {outer: trail[outer] for outer in trail if outer < level} | {level: name}
-            sections.append(Section(tuple(trail.values()), level, anchors.get(heading), text))
-    return sections
+            outline[heading] = Section(tuple(trail.values()), level, anchors.get(heading), "")
+    return outline
+
+
+def _anchors(root: Element) -> dict[Element, str | None]:
+    return {heading: _anchor(heading) for heading in root.select(HEADINGS)}
 
 
 def section_url(url: str, anchor: str | None) -> str:

@@ -1,1 +1,1 @@
-"""The full-text cache, a SQLite file beside the index."""
+"""The search cache, a SQLite file beside the index."""

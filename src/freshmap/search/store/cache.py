@@ -1,4 +1,4 @@
-"""The side file that holds the full-text index.
+"""The side file that holds the search index.
 
 It is always SQLite, whatever holds the index. Nothing in it is original, so whatever is wrong
 with it is cured by starting again.
@@ -19,12 +19,12 @@ from freshmap.index.engine.sqlite_files import file_uri, journal_mode
 from freshmap.index.schema import APPLICATION_ID as INDEX_ID
 
 _APPLICATION_ID = 0x46524D53  # "FRMS"
-_TOKENS = """tokenize = "porter ascii tokenchars '+#'", content = ''"""
 _SCHEMA = (
-    "CREATE TABLE page (id INTEGER PRIMARY KEY, stamp INTEGER NOT NULL)",
+    # The columns from `shard` on are null until the page is indexed. `links` is a hash of the
+    # text of the links to it, as they were then.
+    "CREATE TABLE page (id INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, language TEXT NOT NULL,"
+    " shard INTEGER, place INTEGER, size INTEGER, links INTEGER)",
     "CREATE TABLE text (page INTEGER PRIMARY KEY, packed BLOB NOT NULL)",
-    # The full-text tables keep no text, and forget a row only when given its words again.
-    "CREATE TABLE indexed (page INTEGER PRIMARY KEY, anchors TEXT NOT NULL)",
     "CREATE TABLE unindexed (page INTEGER PRIMARY KEY)",
     # Links lead to hashes of URLs, since the index gives the ids of swept URLs to others.
     "CREATE TABLE address (page INTEGER, hash INTEGER, PRIMARY KEY (page, hash)) WITHOUT ROWID",
@@ -34,17 +34,16 @@ _SCHEMA = (
     "CREATE INDEX anchor_hash ON anchor (hash)",
     # See index.documents.left_out.
     "CREATE TABLE compared (pair TEXT PRIMARY KEY, is_alike INTEGER NOT NULL) WITHOUT ROWID",
-    # BM25 goes by the length of a whole row, so the short fields have tables of their own too.
-    f"CREATE VIRTUAL TABLE anywhere USING fts5(title, headings, content, anchors, {_TOKENS})",
-    f"CREATE VIRTUAL TABLE title USING fts5(words, {_TOKENS})",
-    f"CREATE VIRTUAL TABLE headings USING fts5(words, {_TOKENS})",
-    f"CREATE VIRTUAL TABLE anchors USING fts5(words, {_TOKENS})",
+    # See search.store.shards for the rest.
+    "CREATE TABLE shard (id INTEGER PRIMARY KEY AUTOINCREMENT, size INTEGER NOT NULL,"
+    " pages INTEGER NOT NULL, slots BLOB NOT NULL, passages BLOB NOT NULL, checksum INTEGER)",
+    "CREATE TABLE posting (shard INTEGER NOT NULL, key TEXT NOT NULL, positions BLOB NOT NULL)",
+    "CREATE INDEX posting_key ON posting (shard, key)",
+    "CREATE TABLE snapshot (version TEXT, languages TEXT NOT NULL, pages BLOB NOT NULL)",
 )
 _SCRATCH = (
     "CREATE TEMP TABLE current"
-    " (id INTEGER PRIMARY KEY, url, site, version, aliases, rank, fresh_at, is_document, stamp)",
-    f"CREATE VIRTUAL TABLE temp.stemmer USING fts5(word, {_TOKENS})",
-    "CREATE VIRTUAL TABLE temp.stem USING fts5vocab(temp, stemmer, instance)",
+    " (id INTEGER PRIMARY KEY, url, site, version, aliases, rank, fresh_at, is_document, stamp)"
 )
 
 
@@ -95,8 +94,9 @@ class Cache:
         )
         blank = [(0, 0, False)]
         if self.rows(marks) == blank:
+            self.rows("PRAGMA page_size = 16384")  # Positions are long, and are read whole.
             self.rows(f"PRAGMA journal_mode = {journal_mode(self._path)}")
-            with self.writing():
+            with self.transaction():
                 if self.rows(marks) == blank:  # Another search may have come first.
                     self.rows(f"PRAGMA application_id = {_APPLICATION_ID}")
                     self.rows(f"PRAGMA user_version = {version}")
@@ -104,7 +104,7 @@ class Cache:
                         self.rows(statement)
         if self.rows(marks) != [(_APPLICATION_ID, version, True)]:
             raise self.damaged()
-        for statement in ("PRAGMA synchronous = NORMAL", "PRAGMA cache_size = -32000", *_SCRATCH):
+        for statement in ("PRAGMA synchronous = NORMAL", _SCRATCH):
             self.rows(statement)
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
@@ -128,8 +128,9 @@ class Cache:
             self.connection.executemany(sql, rows)
 
     @contextmanager
-    def writing(self, *, scratch_only: bool = False) -> Iterator[None]:
-        self.rows("BEGIN" if scratch_only else "BEGIN IMMEDIATE")
+    def transaction(self, *, writes: bool = True) -> Iterator[None]:
+        """Commit all or nothing. Writing to a temporary table counts as reading."""
+        self.rows("BEGIN IMMEDIATE" if writes else "BEGIN")
         try:
             yield
             self.rows("COMMIT")
@@ -148,9 +149,6 @@ class Cache:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            if "no such module" in str(error):
-                message = "Search needs SQLite's FTS5, which this Python lacks. Use another build."
-                raise StorageError(message) from error
             if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
                 message = f"The disk is too full for {self._path}. Free some space, and run again."
                 raise StorageError(message) from error

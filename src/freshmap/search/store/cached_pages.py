@@ -1,14 +1,14 @@
 """The pages in the search cache: their text, their links, and which of them need work."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import zstandard
 from xxhash import xxh3_64_intdigest
 
 from freshmap.index.engine.database import PAGE_ROWS
+from freshmap.search.passages import Passage, Text
 from freshmap.search.queries import Entry
 from freshmap.search.store.cache import Cache
 
@@ -16,15 +16,9 @@ _MOST_WORDINGS = 2000  # Of the links to one page.
 _OUTDATED = "temp.current c LEFT JOIN page p USING (id) WHERE p.stamp IS NOT c.stamp"
 
 
-class Text(NamedTuple):
-    title: str
-    headings: list[str]
-    content: str  # A line for each block, headings included.
-
-
 def note_current(cache: Cache, entries: Iterator[Entry]) -> None:
     """Copy what the index holds now, for this connection alone."""
-    with cache.writing(scratch_only=True):
+    with cache.transaction(writes=False):
         while rows := [(*entry, _stamp(entry)) for entry in islice(entries, PAGE_ROWS)]:
             cache.execute_many("INSERT INTO temp.current VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
@@ -34,7 +28,7 @@ def comparisons(cache: Cache) -> dict[str, bool]:
 
 
 def keep_comparisons(cache: Cache, compared: dict[str, bool]) -> None:
-    with cache.writing():
+    with cache.transaction():
         cache.rows("DELETE FROM compared")
         cache.execute_many("INSERT INTO compared (pair, is_alike) VALUES (?, ?)", compared.items())
 
@@ -62,8 +56,10 @@ def gone(cache: Cache, limit: int) -> list[int]:
 
 
 def add(cache: Cache, entry: Entry, text: Text, anchors: Iterable[tuple[str, str]]) -> None:
-    packed = zstandard.ZstdCompressor(1, write_checksum=True).compress(json.dumps(text).encode())
-    cache.rows("INSERT INTO page (id, stamp) VALUES (?, ?)", (entry.id, _stamp(entry)))
+    lines = "\n".join(map(json.dumps, [(text.url, text.title, text.language), *text.passages]))
+    packed = zstandard.ZstdCompressor(1, write_checksum=True).compress(lines.encode())
+    row = entry.id, _stamp(entry), text.language
+    cache.rows("INSERT INTO page (id, stamp, language) VALUES (?, ?, ?)", row)
     cache.rows("INSERT INTO text (page, packed) VALUES (?, ?)", (entry.id, packed))
     cache.rows("INSERT INTO unindexed (page) VALUES (?)", (entry.id,))
     addresses = {(entry.id, _hash(url)) for url in (entry.url, *entry.aliases.split())}
@@ -74,10 +70,11 @@ def add(cache: Cache, entry: Entry, text: Text, anchors: Iterable[tuple[str, str
 
 
 def drop(cache: Cache, page: int) -> None:
+    cache.rows("UPDATE snapshot SET version = NULL WHERE version NOT NULL")
     _reindex_targets(cache, page)
     cache.rows("DELETE FROM page WHERE id = ?", (page,))
     cache.rows("DELETE FROM anchor WHERE source = ?", (page,))
-    for table in ("text", "address", "indexed", "unindexed"):
+    for table in ("text", "address", "unindexed"):
         cache.rows(f"DELETE FROM {table} WHERE page = ?", (page,))
 
 
@@ -89,40 +86,46 @@ def _reindex_targets(cache: Cache, source: int) -> None:
     )
 
 
-def text(cache: Cache, page: int) -> Text:
+def text(cache: Cache, page: int, part: slice = slice(None)) -> Text | None:
+    """Return a page's text, with that `part` of its passages."""
     if (packed := cache.value("SELECT packed FROM text WHERE page = ?", (page,))) is None:
-        return Text("", [], "")  # A later search has dropped it.
+        return None  # A later search has dropped it.
     try:
-        return Text(*json.loads(zstandard.decompress(packed)))
+        head, *lines = zstandard.decompress(packed).split(b"\n")
     except (zstandard.ZstdError, TypeError):
         raise cache.damaged() from None
+    url, title, language = json.loads(head)
+    passages = json.loads(b"[%s]" % b",".join(lines[part]))
+    return Text(url, title, language, list(map(Passage._make, passages)))
 
 
-def anchors_to(cache: Cache, page: int) -> list[tuple[str, int]]:
-    """Return the commonest wordings of the links to a page, and how many pages use each."""
-    return cache.rows(
+def anchors_to(cache: Cache, page: int) -> list[str]:
+    """Return the commonest wordings of the links to a page, once per doubling of their pages."""
+    counted = cache.rows(
         "SELECT text, count(DISTINCT source) FROM address JOIN anchor USING (hash)"
         " WHERE page = ? AND source != page GROUP BY text ORDER BY 2 DESC, 1 LIMIT ?",
         (page, _MOST_WORDINGS),
     )
+    return [text for text, count in counted for _ in range(count.bit_length())]
 
 
 def count_unindexed(cache: Cache) -> int:
     return int(cache.value("SELECT count(*) FROM unindexed"))
 
 
-def unindexed(cache: Cache, limit: int) -> list[int]:
-    return [page for (page,) in cache.rows("SELECT page FROM unindexed LIMIT ?", (limit,))]
+def next_unindexed(cache: Cache) -> int | None:
+    page: int | None = cache.value("SELECT min(page) FROM unindexed")
+    return page
 
 
-def indexed_anchors(cache: Cache, page: int) -> str | None:
-    """Return the anchor text that a page was indexed with. None if it has not been indexed."""
-    anchors: str | None = cache.value("SELECT anchors FROM indexed WHERE page = ?", (page,))
-    return anchors
+def is_indexed(cache: Cache, page: int, links: Sequence[str]) -> bool:
+    """Tell whether a page is in a shard, with this text of the links to it."""
+    sql = "SELECT shard NOT NULL AND links = ? FROM page WHERE id = ?"
+    return bool(cache.value(sql, (_hash("\n".join(links)), page)))
 
 
-def mark_indexed(cache: Cache, page: int, anchors: str) -> None:
-    cache.rows("INSERT OR REPLACE INTO indexed (page, anchors) VALUES (?, ?)", (page, anchors))
+def mark_indexed(cache: Cache, page: int, links: Sequence[str]) -> None:
+    cache.rows("UPDATE page SET links = ? WHERE id = ?", (_hash("\n".join(links)), page))
     cache.rows("DELETE FROM unindexed WHERE page = ?", (page,))
 
 
