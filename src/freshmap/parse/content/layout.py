@@ -10,15 +10,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import takewhile
 
-from turbohtml import Document, Element, Text
+from turbohtml import Document, Element, Node, Text
 
 from freshmap.parse.content.markup import attribute_values
 from freshmap.parse.content.regions import find_regions
 from freshmap.parse.links.resolve import Targets
 from freshmap.parse.text import NEVER_CONTENT, is_offer, spaced, without_numbers
-from freshmap.parse.tree import walk
 from freshmap.settings import Settings
 
 SAMPLE_PAGES = 24
@@ -34,6 +34,8 @@ _REPEATED_ON = 0.15  # The share of pages that makes a text repeated, or a path 
 _NAME = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
 _DIGIT = re.compile(r"\d")
 _PAGING = re.compile(r"\W*(prev(ious)?|next|up|home|top|back|contents|index)\b.{0,12}", re.I)
+
+_is_offer = lru_cache(maxsize=2048)(is_offer)  # Short texts repeat.
 
 
 @dataclass(slots=True)
@@ -97,31 +99,29 @@ def _read(url: str, document: Document) -> tuple[list[_Box], list[_Piece]]:
         return [], []
     marks, targets = find_regions(document, Settings(), ()).marks, Targets(document, url)
     boxes, pieces = [_Box(body, None)], []
-    # For each open element: its box, unless it is left out, and the link that it is in.
-    stack: list[tuple[_Box | None, str | None]] = [(boxes[0], None)]
-    for node in walk(body):
-        box, link = stack[-1]
-        if node is None:
-            stack.pop()
-        elif isinstance(node, Element):
-            if box is None or node.tag in NEVER_CONTENT or marks.get(node) is False:
-                stack.append((None, None))
-                continue
+    # Of each element that is not left out: its box, and the link that it is in.
+    kept: dict[Node | None, tuple[_Box, str | None]] = {body: (boxes[0], None)}
+    for node in body.descendants:
+        if (above := kept.get(node.parent)) is None:
+            continue
+        box, link = above
+        if isinstance(node, Text):
+            if text := " ".join(node.text.split()):
+                pieces.append(_Piece(box, text, (_wording(text), link)))
+        elif isinstance(node, Element) and node.tag not in NEVER_CONTENT and marks.get(node, True):
             boxes.append(_Box(node, box))
             box.children.append(boxes[-1])
             if node.tag == "a" and (href := node.attr("href")) is not None:
                 link = targets.of(href) or href
-            stack.append((boxes[-1], link))
+            kept[node] = boxes[-1], link
             if node.tag == "img" and link:
                 pieces.append(_Piece(boxes[-1], "[an image link]", ("", link)))
-        elif box and isinstance(node, Text) and (text := spaced(node)):
-            pieces.append(_Piece(box, text, (_wording(text), link)))
     return boxes, pieces
 
 
 def _wording(text: str) -> str:
     """Return the text to compare across pages: `824 views` repeats, but a price does not."""
-    if not _DIGIT.search(text) or is_offer(text) or sum(map(str.isalpha, text[:50])) < 4:
+    if not _DIGIT.search(text) or sum(map(str.isalpha, text[:50])) < 4 or is_offer(text):
         return text
     return without_numbers(text)
 
@@ -144,7 +144,7 @@ def _sum_text(
         box.linked += size if is_link else 0
         box.repeated += size if is_repeated else 0
         box.own += size / pages / (2 if is_link else 1)
-        box.has_price |= size < 30 and not is_link and is_offer(piece.text)
+        box.has_price |= size < 30 and not is_link and _is_offer(piece.text)
         box.has_title |= size > 2 and piece.text in title and not is_link and pages < quorum
     for box in reversed(boxes):
         box.has_title |= box.element.tag == "h1" and box.linked < box.size and not box.repeated
