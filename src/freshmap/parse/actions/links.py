@@ -9,7 +9,7 @@ from turbohtml import Element, Node
 
 from freshmap import urls
 from freshmap.parse.actions.addresses import Address, is_id
-from freshmap.parse.actions.words import Force, Verb, verb_of, words
+from freshmap.parse.actions.words import Force, Verb, may_open_with_a_verb, verb_of, words
 
 _METHOD_ATTRIBUTES = ("data-method", "data-turbo-method", "data-ajax-method", "up-method")
 _WRITING_ATTRIBUTES = ("hx-post", "hx-put", "hx-patch", "hx-delete", "data-nonce", "data-csrf")
@@ -68,6 +68,8 @@ def labels(element: Element, text: str) -> Iterator[str]:
 @lru_cache(maxsize=16_384)
 def command_of(label: str) -> Verb | None:
     """Return the verb of a label that is a command, such as "Delete post" or "Log out ada"."""
+    if not may_open_with_a_verb(label.lstrip()):
+        return None
     if verb := verb_of(_REMARK.sub("", label)):
         return verb
     parts = label.split()

@@ -146,10 +146,17 @@ def verb_of(phrase: str) -> Verb | None:
     if len(phrase) > _LONGEST_PHRASE:
         return None
     key = "".join(words(phrase))
-    if _OPENINGS.isdisjoint((key[:1], key[:2], key[:3], key[:4])):  # As with most phrases.
-        return None
-    found = _verb_phrase().fullmatch(key)
+    found = _verb_phrase().fullmatch(key) if _has_an_opening(key) else None
     return found and _VERBS[found[1]]._replace(is_bare=key == found[1])
+
+
+def may_open_with_a_verb(text: str) -> bool:
+    """Tell whether `verb_of` might find a verb in some start of a text. In most it cannot."""
+    return _has_an_opening("".join(words(text[:_LONGEST_PHRASE])))
+
+
+def _has_an_opening(key: str) -> bool:
+    return not _OPENINGS.isdisjoint((key[:1], key[:2], key[:3], key[:4]))
 
 
 def verb_among(phrase: str) -> Verb | None:

@@ -9,6 +9,7 @@ from itertools import accumulate, compress, islice, repeat
 from operator import indexOf, not_
 
 from turbohtml import Document, Element, Node
+from xxhash import xxh3_128_intdigest
 
 from freshmap.models import LINKS_OF_AN_ELEMENT, Label, Role
 from freshmap.parse.links.kinds import (
@@ -30,6 +31,7 @@ _BULKY_ADDRESS = 200
 _BULKY_ELEMENT = 1000
 _MOST_CACHED = 2000
 
+_cached_styles: dict[int, list[tuple[str, int]]] = {}
 _cached_links: dict[tuple[str, bool], list[tuple[Label, int]]] = {}
 
 
@@ -83,11 +85,21 @@ def add_styles(document: Document, columns: Columns) -> set[str]:
     styled = document.select(_STYLED)
     for element, place in zip(styled, places_of(document, styled), strict=True):
         css = element.text if element.tag == "style" else element.attr("style") or ""
-        found = islice(style_addresses(css), _MOST_STYLE_LINKS)
         # They take an element's last places, as it may have addresses of its own.
-        for nth, (href, line) in enumerate(found, place + _MOST_ATTRIBUTE_LINKS):
-            columns.append(element, nth, line, Role.ASSET.value, ("style", "", as_stored(href), ""))
+        for nth, (href, line) in enumerate(_in_style(css), place + _MOST_ATTRIBUTE_LINKS):
+            columns.append(element, nth, line, Role.ASSET.value, ("style", "", href, ""))
     return {element.tag for element in styled}
+
+
+def _in_style(css: str) -> list[tuple[str, int]]:
+    """Many themes put the same long style sheet in every page."""
+    key = xxh3_128_intdigest(css.encode(errors="replace"))
+    if (found := _cached_styles.get(key)) is None:
+        if len(_cached_styles) > _MOST_CACHED:
+            _cached_styles.clear()
+        first = islice(style_addresses(css), _MOST_STYLE_LINKS)
+        found = _cached_styles[key] = [(as_stored(href), line) for href, line in first]
+    return found
 
 
 def _read_other(element: Element, nofollow: bool) -> list[tuple[Label, int]]:

@@ -12,15 +12,16 @@ from freshmap.models import NO_LINKS, Links, Role
 from freshmap.parse.links.resolve import as_stored
 from freshmap.parse.text import collapse
 
-# Comments and strings are matched too, so that what they hold is passed over.
+# Comments and strings are matched too, so that what they hold is passed over. Each kind of token
+# begins with a sign, so the search skips all else at once.
 _TOKEN = re.compile(
     r"""/\*.*?(?:\*/|\Z)
-    | @namespace[^;]*+
-    | (?:\burl\(|@import)\s*+(?:"([^"\n]*+)"|'([^'\n]*+)')
-    | \burl\(\s*+((?:[^\s"'()\\]|\\.)*+)\s*+\)
+    | @(?i:namespace)[^;]*+
+    | @(?i:import)\s*+(?:"([^"\n]*+)"|'([^'\n]*+)')
+    | \((?<=\b(?i:url)\()\s*+(?:"([^"\n]*+)"|'([^'\n]*+)'|((?:[^\s"'()\\]|\\.)*+)\s*+\))
     | "[^"\n]*+" | '[^'\n]*+'
     """,
-    re.IGNORECASE | re.DOTALL | re.VERBOSE,
+    re.DOTALL | re.VERBOSE,
 )
 _ESCAPE = re.compile(r"\\([^0-9A-Fa-f])")
 
@@ -29,7 +30,7 @@ def style_addresses(css: str) -> Iterator[tuple[str, int]]:
     """Yield each address that names a file, with the number of line breaks before it."""
     line = read = 0
     for token in _TOKEN.finditer(css):
-        address = (token[1] or token[2] or token[3] or "").strip()
+        address = token[token.lastindex].strip() if token.lastindex else ""
         if address and not address.lower().startswith(("#", "%23", "data:")):
             line, read = line + css.count("\n", read, token.start()), token.start()
             yield _ESCAPE.sub(r"\1", address), line
