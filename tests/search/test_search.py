@@ -125,7 +125,7 @@ MANUAL = {
     "/contents": "<title>Contents</title><main><ul>"
     + "<li><a href=/pool>Idle connection closed</a>" * 9,
     "/how": "<title>How do I?</title><p>When is it that I do, and why is my way so?",
-    "/one": "<title>Otter</title><h1>Otter</h1><p>Otter, otter.",
+    "/one": f"<title>Otter</title><h1>About</h1>{FILLER}<h2>Otter</h2><p>Otter, otter.",
     "/both": f"{FILLER}<p>An otter met a badger.",
     "/prose": "<title>Dry run</title><h1>Max connections</h1><p>A dry run of a hash, on a map.",
     "/code": f"{FILLER}<dl><dt>max_connections<dd>See --dry-run and HashMap.</dl>",
@@ -154,6 +154,7 @@ def test_questions_identifiers_and_languages(crawl, index):
     }
     assert {words: " ".join(found(index, site, words)) for words in expected} == expected
 
+    assert next(index.search("otter")).headings == ("About",)  # Its title is what was asked for.
     [hit] = index.search("closed after a minute", limit=1)
     assert (hit.section_url, hit.anchor) == (f"{site.url}pool#time%20out", "time out")
     assert hit.headings == ("Pools", "Limits", "Idle")

@@ -20,7 +20,7 @@ from freshmap.search.words import name_key
 
 _NEAR, _WRITTEN, _PHRASE, _NAME, _HINT = 0.4, 0.5, 0.5, 2.0, 0.3  # Beside 1 for a usual term.
 _NEAR_WORDS = 4
-_MOST_POSITIONS = 400_000  # Past these, a question's commonest words are passed over.
+_MOST_TERMS, _MOST_POSITIONS = 16, 400_000  # Past these, a question's commonest are passed over.
 # These multiply relevance, and gently: they order the pages that the words leave close.
 _RANK_GAIN = 0.3  # At most. A page of its site's mean PageRank gains a third of this.
 _FRESHNESS_GAIN = 0.1
@@ -41,10 +41,12 @@ class Ranking:
         # Which pages have any term, every term, and every identifier as it is written.
         self._any, self._every, self._written = np.zeros(count, bool), *np.ones((2, count), bool)
         self._topics = self._affordable() if query.is_question else query.topics
+        self._named = snapshot.positions([name_key(query.words)])
         self._add_terms()
         self._add_combinations()
         self._matches = self._matching()
         self._scores = self._scorer.finish() * _standing(snapshot, now)
+        self._scorer.prefer_titles(self._named)
 
     def _affordable(self) -> list[Term]:
         """Return the query's terms, less those that say least and cost most on a large site."""
@@ -52,6 +54,7 @@ class Ranking:
         rarest_first = sorted(filter(costs.get, costs), key=costs.__getitem__)
         totals = zip(rarest_first, accumulate(costs[term] for term in rarest_first), strict=True)
         dear = {term for term, total in list(totals)[2:] if total > _MOST_POSITIONS}
+        dear.update(rarest_first[_MOST_TERMS:])
         return [x for x in self._query.topics if x.role is Role.EXACT or x not in dear]
 
     def _add_terms(self) -> None:
@@ -103,7 +106,7 @@ class Ranking:
         whole = Term(query.words)
         if 1 < len(query.terms) <= _NEAR_WORDS and matcher.cost(whole) < _MOST_POSITIONS:
             self._scorer.add(_PHRASE, matcher.term(whole))
-        self._scorer.add(_NAME, self._snapshot.positions([name_key(query.words)]))
+        self._scorer.add(_NAME, self._named)
 
     def _matching(self) -> Mask:
         def having(terms: list[Term]) -> Mask:

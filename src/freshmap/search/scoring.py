@@ -94,6 +94,11 @@ class Scorer:
         relevance: Scores = (best + self._pages) * (1 - _LIST_LOSS * page_linked)
         return relevance
 
+    def prefer_titles(self, positions: Positions) -> None:
+        """Have a page shown from its first heading, if one of the positions is in its title."""
+        passages, fields = self._snapshot.locate(positions >> SLOT_BITS)
+        self._passages[passages[fields == Field.TITLE]] = np.inf
+
     def best_passage(self, page: int) -> int:
         """Return the place of a page's best passage among its own."""
         [run] = np.flatnonzero(self._owners == page)
