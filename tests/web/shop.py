@@ -51,7 +51,9 @@ def _code(value):
 def _home(*more):
     tiny = "/tiny/1", "/tiny/2", "/tiny/3"
     odd = ODD, "http://[x", "mailto:a@b.test", "/über"
-    return article("Home", links(*odd, "/guide", "/copy", "/code", *more, *SHELVES, *tiny, *MANY))
+    return article(
+        "Home", links(*odd, "/guide", "/copy", "/stub", "/code", *more, *SHELVES, *tiny, *MANY)
+    )
 
 
 def crawl_shop(site, location, old_location):
@@ -68,6 +70,7 @@ def crawl_shop(site, location, old_location):
         "/code": _code(80),
         "/kettle": article("The copper kettle", f"<p>{STORY}</p>"),
         "/lonely": article("Lonely"),
+        "/stub": '<meta http-equiv="refresh" content="0; url=/gone">',
         "/sitemap.xml": urlset(site.origin, "/", "/guide/", "/lonely", "/gone", *MANY, *SHELVES),
     }
     index = freshmap.open(location, clock=(clock := Clock()))

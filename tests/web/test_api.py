@@ -164,7 +164,8 @@ def test_links_are_those_of_the_command_in_either_order(shop):
     for query, limit, passes in [
         (dict(site=home), 70, lambda _: True),
         (dict(state="broken"), 30, lambda x: x["state"] == "broken"),
-        (dict(state="ok", region="template"), 30, lambda x: x["region"] == "template"),
+        (dict(state="ok"), 70, lambda x: x["state"] == "ok"),
+        (dict(region="template"), 30, lambda x: x["region"] == "template"),
         (dict(target=f"{home}uns"), 1, lambda x: x["target"] == f"{home}uns"),
         (dict(target="mailto:a@b.test"), 1, lambda x: x["href"] == "mailto:a@b.test"),
         (dict(source=home, region="content"), 50, lambda x: x["source"] == home != x["target"]),
@@ -204,14 +205,13 @@ def test_a_page_with_its_document_its_dom_and_its_changes(shop):
     newest, _ = call(server, "changes", url=url)["items"]
     assert newest["edits"] == plain(shop.index.diff(url).edits)
     assert call(server, f"changes/{newest['id']}") == newest
-    shop.index.export("out", format="markdown")
     document = call(server, "document", url=url, wait=True)
-    assert (
-        Path(*Path("out").rglob("00.md")).read_text().endswith(f"---\n\n{document['markdown']}\n")
-    )
+    assert without([document], "left_out", "stands_for", "age") == plain([shop.index.read(url)])
     copy = call(server, "document", url=f"{shop.site.url}copy")
     assert (document["left_out"], copy["left_out"]) == (None, "canonical")
     assert copy["stands_for"] == f"{shop.site.url}guide/"
+    assert "Left out of exports" in get(server, f"/document?url={shop.site.url}copy").text
+    assert "It has no document" in get(server, f"/document?url={shop.site.url}stub").text
 
 
 def test_the_map_sums_folders_and_the_links_between_them(shop):
@@ -245,7 +245,7 @@ def test_bad_requests_say_what_to_do(shop):
         ("page", 400, "needs `url`"),
         (f"page?url={home}code/", 404, "Did you mean"),
         (f"dom?url={home}guide", 404, "redirects to"),
-        (f"document?url={home}guide", 404, "No HTML"),
+        (f"document?url={home}gone", 404, "No HTML"),
         ("changes/999", 404, "expired"),
         ("problems/12ab?wait=1", 404, "may be fixed"),
         ("map?folder=nowhere&wait=1", 404, "Leave out"),

@@ -206,7 +206,7 @@ def test_the_keyboard_leads_from_the_map_to_a_document_and_its_dom(tab, shop):
     inlinks = page.locator(".figures div", has_text="Inlinks")
     expect(inlinks).to_contain_text("2")  # The home page, through /guide, and the copy.
     follow(page, "Document and DOM")
-    expect(page.locator(".prose")).to_have_text(re.compile(r"^\s*Guide\s+Our kettle"))
+    expect(page.locator(".prose")).to_have_text(re.compile(r"^\s*Guide\s*Our kettle"))
     expect(page.locator(".tree .content", has_text="Our kettle")).to_be_visible()
     page.locator("summary.template", has_text="nav").press("Enter")
     expect(page.locator(".tree .template", has_text="Home")).to_be_visible()

@@ -5,27 +5,25 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from freshmap.errors import UsageError
-from freshmap.index import listings, responses, sites
 from freshmap.inspection import page as inspection
-from freshmap.records import Element, Page
+from freshmap.records import Document, Element, Page
 from freshmap.settings import Sources
 from freshmap.web.background import Age
 from freshmap.web.queries import figures
 from freshmap.web.queries.filters import stored_url
+from freshmap.web.responses import columns
 from freshmap.web.view import Paged, View, Wait, not_found
 
 Address = Annotated[str, "The page's URL.", stored_url]
 
 
-@dataclass(frozen=True)
-class Document:
-    """What a page says. `left_out` tells why exports and search lack it, if they do.
+@dataclass(frozen=True, slots=True)
+class PageDocument(Document):
+    """What a page says. `left_out` tells why exports and search lack the URL, if they do.
 
     For a copy, `stands_for` is the page that they hold in its place. `age` is that of these two.
     """
 
-    url: str
-    markdown: str
     left_out: str | None
     stands_for: str | None
     age: Age
@@ -48,20 +46,17 @@ def facts(view: View, url: str) -> Page:
     return inspection.show(view.db, url, view.now, with_outline=False)
 
 
-def document(view: View, url: Address, wait: Wait = False) -> Document:
-    """A stored page's document, as Markdown."""
-    from freshmap.parse.content.document import read_document
-    from freshmap.parse.content.sections import read_sections
+def document(view: View, url: Address, wait: Wait = False) -> PageDocument:
+    """A stored page's document as Markdown, as `freshmap read` gives it."""
+    from freshmap.inspection.document import read
 
-    view.require(url)
-    number = listings.url_id(view.db, url)
-    stored, site = responses.load_current(view.db, number), sites.of_url(view.db, number)
-    if stored is None or site is None:
-        raise not_found(f"No HTML is stored for {url}.")
-    content = read_document(url, stored.headers, stored.body, Sources({}).settings(site.memory))
-    markdown = "\n\n".join(x.markdown for x in read_sections(content))
+    try:
+        found = read(view.db, url)
+    except UsageError as error:
+        raise not_found(str(error)) from None
     counts, age = view.counts(wait)
-    return Document(url, markdown, *figures.omission(counts, url) if counts else (None, None), age)
+    left_out, stands_for = figures.omission(counts, url) if counts else (None, None)
+    return PageDocument(**columns(found), left_out=left_out, stands_for=stands_for, age=age)
 
 
 def dom(

@@ -5,6 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from markupsafe import Markup, escape
+from starlette.exceptions import HTTPException
 
 from freshmap.records import Element
 from freshmap.web.api import changes, findings, links
@@ -45,18 +46,18 @@ def page(view: View, url: api.Address, site: Site = None, offset: Offset = 0) ->
 
 
 def document(view: View, url: api.Address, site: Site = None, offset: Offset = 0) -> dict[str, Any]:
-    elements, text = api.dom(view, url, offset, _ELEMENTS), api.document(view, url)
+    elements = api.dom(view, url, offset, _ELEMENTS)
+    known, branches = api.facts(view, url), _branches(elements.items)
+    context: dict[str, Any] = {"page": known, "elements": elements, "branches": branches}
+    try:
+        text = api.document(view, url)
+    except HTTPException as refusal:  # A stub has a DOM, even if it leads to no document.
+        return context | {"document": None, "why": refusal.detail}
     shown = text.markdown
     if len(shown) > _CHARACTERS:
         shown = shown[:_CHARACTERS].rsplit("\n", 1)[0]
-    return {
-        "page": api.facts(view, url),
-        "document": text,
-        "prose": Markup(_markdown().render(shown)),
-        "shown": len(shown),
-        "elements": elements,
-        "branches": _branches(elements.items),
-    }
+    prose = Markup(_markdown().render(shown))
+    return context | {"document": text, "prose": prose, "shown": len(shown)}
 
 
 def _branches(elements: Sequence[Element]) -> Iterator[Branch]:
