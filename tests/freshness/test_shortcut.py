@@ -52,3 +52,13 @@ def test_twelve_pages_with_one_edit(monkeypatch, places, html, old, new, is_edit
         assert bool(found) == is_edit
     assert found == edits(compare(*(read_version(URL, *version, RULES) for version in versions)))
     assert len(read) == 2 * whole_readings
+
+
+def test_a_page_with_no_main_is_read_in_part_once_the_site_is_known():
+    precedents, unmarked = shortcut.Precedents(), PAGE.replace("main>", "div>")
+    for n in range(4):
+        parts = (PLAIN | {"first": f"<p>{SENTENCE.format(value)}"} for value in (3, 4))
+        versions = [([], unmarked.format(prose=prose(n, 2), **x).encode()) for x in parts]
+        [edit] = edits(shortcut.compare_responses(URL, versions, RULES, [], precedents))
+        assert (edit.heading, edit.new) == ("Kettle > Use > Care", SENTENCE.format(4))
+    assert precedents.whole_pages == 1

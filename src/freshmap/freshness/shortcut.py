@@ -31,6 +31,7 @@ class Precedents:
     """What a site's pages that were compared earlier in a run have shown."""
 
     def __init__(self) -> None:
+        self.whole_pages = 0
         self.watched: set[str] = set()  # Slots.
         self.is_document: dict[str, bool] = {}  # Whether all of a slot's blocks were, unmasked.
         self.left_out: Counter[tuple[str, str]] = Counter()  # Blocks, by slot and text.
@@ -38,6 +39,7 @@ class Precedents:
 
     def note(self, old: Reading, new: Reading, comparison: Comparison) -> None:
         """Take in the comparison of two whole versions."""
+        self.whole_pages += 1
         for page, watched in (old, comparison.old), (new, comparison.new):
             document = {(block.slot, block.text) for block in watched if block.is_content}
             for block in page.blocks:
@@ -47,10 +49,16 @@ class Precedents:
         outside = (b for b in old.blocks + new.blocks if not (b.in_region or b.is_content))
         self.left_out.update({(block.slot, block.text) for block in outside})
 
+    def is_for_prose(self, slot: str) -> bool:
+        """Tell whether a slot is watched, or is on too few pages to be the template's."""
+        is_rare = self.whole_pages >= _ENOUGH_PAGES and slot not in self.is_document
+        return is_rare or slot in self.watched
+
     def trim(self) -> None:
         if len(self.is_document) + len(self.left_out) + len(self.template_edits) > _MOST_KEPT:
             for known in (self.watched, self.is_document, self.left_out, self.template_edits):
                 known.clear()
+            self.whole_pages = 0
 
 
 def compare_responses(
@@ -122,7 +130,9 @@ def _is_content(changed: Hunk, precedents: Precedents, *, is_marked: bool) -> bo
     blocks, slot = changed.blocks, changed.blocks[0].slot
     if not all(block.in_region for block in blocks):
         return False
-    has_prose, is_watched = any(map(is_prose, blocks)), is_marked or slot in precedents.watched
-    if has_prose and is_watched and not are_unrelated(changed):
+    has_prose = any(map(is_prose, blocks))
+    is_extended = all(any(old.text in new.text for new in changed.new) for old in changed.old)
+    is_edited = has_prose and (is_extended or not are_unrelated(changed))
+    if is_edited and (is_marked or precedents.is_for_prose(slot)):
         return True
     return precedents.is_document.get(slot, False) and (has_prose or not are_links(blocks))

@@ -13,11 +13,11 @@ from freshmap.parse.content.regions import Regions
 from freshmap.parse.text import HEADING_LEVELS, HEADINGS, INLINE_TAGS, NEVER_CONTENT
 
 GAP = "\ufdd1"  # The text that stands for all that was cut. Unicode keeps it for such uses.
-# What these hold reads the same without its siblings. A table's cell does not.
+# What these hold reads the same without its siblings. A row's cell does not.
 # fmt: off
 _BOXES = frozenset({
     "article", "aside", "blockquote", "center", "dd", "details", "div", "dl", "figure", "footer",
-    "form", "header", "li", "main", "nav", "ol", "section", "ul",
+    "form", "header", "li", "main", "nav", "ol", "section", "table", "tbody", "ul",
 })
 # fmt: on
 _IN_A_LINE = INLINE_TAGS | NEVER_CONTENT | {"br", "input", "noscript", "svg"}

@@ -1,7 +1,7 @@
 """A page's versions, as change detection reads them: whole, or only where they differ."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from operator import attrgetter
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from freshmap.parse.tree import ancestors_of, document_of
 
 _ROW_START = "\ufdd0"  # Unicode keeps it for a program's own use.
 _EMPTY_CELL, _STRUCK = "–", "~~"
+_TABLES = "table:not(pre *)"
 _LONGEST_BYLINE = 400
 _MOST_PARTS, _LONGEST_PARTS = 12, 12_000  # The second is in characters, of both versions.
 
@@ -37,7 +38,7 @@ def read_version(url: str, headers: Headers, body: bytes, rules: ContentRules) -
     """Return all of a page's blocks, marked by its document and by its content region."""
     content = read_document(url, headers, body, rules.settings)
     regions = find_regions(content.document, rules.settings.for_url(url), rules.learnt)
-    _spell_out(content.document)
+    _spell_out(content.document, _with_headers(content.document.select(_TABLES)))
     page = read_blocks(content)
     _empty_content(regions)
     template = read_blocks(content._replace(regions=regions)).blocks
@@ -80,12 +81,14 @@ def read_differing(url: str, version: Differing, rules: ContentRules) -> Reading
     """
     document, title, body, parts = version
     regions = find_regions(document, rules.settings.for_url(url), rules.learnt)
+    around = {table for part in parts if (table := part.box.closest(_TABLES)) is not None}
+    tables = _with_headers(around)  # Their header rows are about to be cut.
     keep_only(body, parts, regions)
     if _holds(body, "[hidden]"):
         return None
     document.remove("head > :not(base)")
     keep_shown(document)
-    _spell_out(document)
+    _spell_out(document, {*tables, *_with_headers(document.select(_TABLES))})
     blocks = list(_with_rows(read_blocks(Content(url, document, regions)).blocks))
     for block in blocks:
         block.in_region = block.is_content
@@ -107,9 +110,12 @@ def _holds(element: Element, selector: str) -> bool:
     return element.matches(selector) or element.select_one(selector) is not None
 
 
-def _spell_out(document: Document) -> None:
+def _with_headers(tables: Iterable[Element]) -> list[Element]:
+    return [table for table in tables if table.select_one("th") is not None]
+
+
+def _spell_out(document: Document, tables: Iterable[Element]) -> None:
     """Put into the text what markup alone says: rows, empty cells, struck words and alt text."""
-    tables = (table for table in document.select("table:not(pre *)") if table.select("th"))
     for cell in (cell for table in tables for cell in table.select("td")):
         if not cell.text.strip() and cell.select_one("img") is None:
             cell.insert(0, Text(_EMPTY_CELL))  # Or a tick could change its column unseen.
