@@ -123,7 +123,7 @@ class LinkWriter:
         page = self._numbered(depth, links)
         is_own = [True] * len(page.labels)
         for start, end in _stretches(page):
-            if block := self._shared_id(page.stretch(start, end)):
+            if block := self._shared_id(page, start, end):
                 self._uses += source, block, page.places[start], page.lines[start]
                 is_own[start:end] = repeat(False, end - start)
         if any(is_own):
@@ -140,13 +140,14 @@ class LinkWriter:
         labels = list(map(self._label_ids.__getitem__, links.labels))
         return _Block(links.places, targets, labels, links.lines, links.in_content, links.roles)
 
-    def _shared_id(self, stretch: _Block) -> int | None:
-        """A stretch becomes a block when it is seen for the second time."""
-        if block := self._shared.get(stretch):
-            return block
-        if (digest := hash(stretch)) not in self._seen:
+    def _shared_id(self, page: _Block, start: int, end: int) -> int | None:
+        """A stretch becomes a block once one with its labels and its extent has been seen."""
+        digest = hash((*page.labels[start:end], page.places[end - 1] - page.places[start]))
+        if digest not in self._seen:
             self._seen.add(digest)
             return None
+        if block := self._shared.get(stretch := page.stretch(start, end)):
+            return block
         block = -int(self._db.value("INSERT INTO shared_block DEFAULT VALUES RETURNING id"))
         self._shared[stretch] = block
         self._shared_links += len(stretch.labels)
