@@ -77,9 +77,10 @@ def test_filters_and_size_on_the_command_line(site, index, cli):
     def export(kind, out, *flags):
         return cli("export", "--as", kind, "--out", out, *flags)
 
-    export("markdown", "md")
     export("markdown", "md", "--include", "/docs/*", "--exclude", "*/b")
     assert [path.name for path in files_in("md")] == ["a.md"]
+    export("markdown", "md", "--include", "/blog/*")  # It leaves the other's files alone.
+    assert sorted(path.name for path in files_in("md")) == ["a.md", "c.md"]
     assert "1 page" in export("warc", "w", "--include", "/blog/*").err
     assert "3 nodes, 4 edges" in export("graphml", "g", "--exclude", "/blog/*").err
     export("csv", "csv", "--include", "/blog/*")

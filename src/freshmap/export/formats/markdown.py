@@ -73,13 +73,17 @@ def _quoted(text: str) -> str:
 
 
 def _delete_gone(request: ExportRequest, out: Path) -> int:
-    """Delete the files of this index's pages that are gone or left out, and folders left empty."""
+    """Delete the files of pages that are gone or left out, and folders left empty.
+
+    Files outside the export's site or filters stay: another export may have written them.
+    """
     deleted = 0
     for folder, _, names in os.walk(out, topdown=False):
         for path in (Path(folder, name) for name in names if name.endswith(".md")):
             url = _url_of(path, out)
             if (
                 url
+                and request.urls.admits(url)
                 and not (request.holds(url) and queries.is_page(request.db, url))
                 and queries.belongs(request.db, url, request.site)
             ):
