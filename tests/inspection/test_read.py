@@ -8,7 +8,8 @@ from tests.support.servers import Reply, links, redirect
 
 GUIDE = """<title>Guide</title><nav id=menu><a href=/>Home</a></nav><main><h1>Guide</h1><p>Intro.
 <section id=paths><span id=old-name></span><h2>Paths</h2><p>About paths.
-<dl><dt class=sig id=os.path.join>os.path.join(path)</dt><dd>Joins them.</dd></dl>
+<dl><dt class=sig id=os.path.join>os.path.join(path)</dt><dd>Joins <b id=them>them</b>.</dd>
+<dt><a name=quiet></a>-q<dt id=silent>-s<dd><dl><dt id=level>level<dd>How much.</dl></dl>
 <h3 id=größe>Size</h3><table><tr><th>Unit<tr id=row><td>Byte</table></section>
 <p><a name=legacy></a></p><h2>Files</h2><p>About <b id=bold>files</b>.</main>"""
 
@@ -41,7 +42,8 @@ def test_read(serve, index, cli):
     for fragment, headings, line in [
         ("paths", ["## Paths", "### Size"], "## Paths"),
         ("old-name", ["## Paths", "### Size"], "## Paths"),
-        ("os.path.join", ["## Paths", "### Size"], "`os.path.join(path)`"),
+        ("os.path.join", [], "`os.path.join(path)`"),
+        ("them", ["## Paths", "### Size"], "Joins **them**."),
         ("größe", ["### Size"], "### Size"),
         ("gr%C3%B6%C3%9Fe", ["### Size"], "### Size"),
         ("row", ["### Size"], "| Byte |"),
@@ -54,7 +56,11 @@ def test_read(serve, index, cli):
         assert lines[section.line - 1] == line
         assert section.markdown in whole.markdown
     row = json.loads(cli("read", f"{guide}#os.path.join", "--format", "json").out)
-    assert (row["section_url"], row["headings"]) == (f"{guide}#old-name", ["Guide", "Paths"])
+    assert row["section_url"] == f"{guide}#os.path.join"
+    assert row["headings"] == ["Guide", "Paths", "os.path.join(path)"]
+    assert row["markdown"] == "`os.path.join(path)`\n\nJoins **them**."
+    assert index.read(f"{guide}#quiet").markdown.startswith("**-q**\n\n**-s**\n\n**level**")
+    assert index.read(f"{guide}#level").headings == ("Guide", "Paths", "-s", "level")
 
     for path, advice in [
         ("/giude", f"Did you mean {guide}"),

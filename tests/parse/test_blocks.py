@@ -26,7 +26,7 @@ def test_lines_agree_with_blocks(settings):
     reading = read_blocks(read_document(*page))
     blocks = [block for block in reading.blocks if block.is_content]
     sections = read_plain_sections(read_document(*page))
-    headings = [section.headings[-1] for section in sections if section.headings]
+    headings = [section.headings[-1] for section in sections if section.is_headed]
     lines = [line.text for section in sections for line in section.lines]
     assert sorted(headings) == sorted(b.text for b in blocks if b.tag in ("h1", "h2"))
     assert sorted(lines) == sorted(block.text for block in blocks)

@@ -161,6 +161,36 @@ def test_questions_identifiers_and_languages(crawl, index):
     assert hit.snippet == "An idle connection is closed after a minute."
 
 
+API = {
+    "/paths.html": "<title>Paths</title><h1 id=top>Paths</h1><dl><dt id=os.Path>class Path<dd>"
+    "<dl><dt id=os.Path.Path>Path()<dd>Makes os.Path, an os.Path.<dt id=os.Path.glob>glob(pattern)"
+    "<dd>Lists files.</dl><p>It is immutable.<dt>plain<dd>Unanchored.</dl>"
+    "<div class=note><h3>Note</h3><p>Mind.</div><p>Afterword.",
+    "/java/util/List.html": "<title>List</title><h1>List</h1><h3 id='add(E)'>add</h3><p>Appends.",
+    "/java/awt/List.html": "<title>List</title><h1>List</h1><p>A widget.",
+    "/uses": "<title>Uses of java.util.List</title><p>java.util.List, List.add and os.Path.glob",
+}
+
+
+@pytest.mark.same_sql
+def test_a_definition_comes_first_and_is_linked_to(crawl, index):
+    site = crawl(API)
+    expected = {
+        "os.Path.glob": ("paths.html#os.Path.glob", "Paths", "class Path", "glob(pattern)"),
+        "Path::glob": ("paths.html#os.Path.glob", "Paths", "class Path", "glob(pattern)"),
+        "os.Path": ("paths.html#os.Path", "Paths", "class Path"),
+        "immutable": ("paths.html#os.Path", "Paths", "class Path"),
+        "unanchored": ("paths.html#top", "Paths"),
+        "afterword": ("paths.html#top", "Paths"),
+        "java.util.List": ("java/util/List.html", "List"),
+        "List.add()": ("java/util/List.html#add(E)", "List", "add"),
+    }
+    best = {words: next(index.search(words)) for words in expected}
+    places = {k: (x.section_url.removeprefix(site.url), *x.headings) for k, x in best.items()}
+    assert places == expected
+    assert found(index, site, "awt") == []  # An address is no text of its page.
+
+
 def test_rank_and_freshness_order_equal_pages(crawl, index, clock):
     site = crawl({"/a": "otter one", "/b": "otter two", "/fan": '<a href="/b"></a>'})
     assert found(index, site, "otter") == ["/b", "/a"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from rapidfuzz import fuzz, process
@@ -13,13 +14,32 @@ from freshmap.index.engine.database import Database
 from freshmap.inspection import queries
 from freshmap.inspection.page import no_html
 from freshmap.parse.content.document import Content, read_document
-from freshmap.parse.content.fragments import Place, anchors_of, place_of, with_subsections
-from freshmap.parse.content.sections import Section, read_sections, section_url
+from freshmap.parse.content.fragments import (
+    Place,
+    anchors_of,
+    place_of,
+    target_of,
+    with_subsections,
+)
+from freshmap.parse.content.sections import (
+    Section,
+    read_definition,
+    read_plain_sections,
+    read_sections,
+    section_url,
+)
 from freshmap.records import Document
 from freshmap.settings import Settings, Sources
 
 _SUGGESTIONS, _LIKENESS = 3, 65  # Out of 100.
 _ANCHORS_SHOWN, _LONGEST_ANCHOR = 10, 200
+
+
+class _Part(NamedTuple):
+    markdown: str
+    anchor: str | None = None
+    headings: tuple[str, ...] = ()
+    line: int = 1
 
 
 def read(db: Database, typed: str) -> Document:
@@ -36,23 +56,44 @@ def read(db: Database, typed: str) -> Document:
     settings = Sources({}).settings(site.memory) if site else Settings()
     parse = partial(read_document, url, stored.headers, stored.body, settings)
     try:
-        sections = read_sections(parse())
-        place = _find(url, unquote(fragment), fragment, sections, parse) if fragment else None
+        part = (fragment and _definition(fragment, parse)) or _section(url, fragment, parse)
     except FreshmapError:
         raise
     except Exception as error:
         raise FreshmapError(f"{url} could not be read: {error!r:.200}") from error
-    chosen = with_subsections(sections, place.section) if place else sections
     return Document(
         url=url,
         title=about.title,
         lang=about.lang,
         fetched_at=about.fetched_at or about.first_seen,
-        section_url=section_url(url, chosen[0].anchor if place else None),
-        headings=chosen[0].headings if place else (),
-        line=place.line if place else 1,
-        markdown="\n\n".join(section.markdown for section in chosen),
+        section_url=section_url(url, part.anchor),
+        headings=part.headings,
+        line=part.line,
+        markdown=part.markdown,
     )
+
+
+def _definition(fragment: str, parse: Callable[[], Content]) -> _Part | None:
+    """Return the definition whose term a fragment leads to, if it does."""
+    content = parse()
+    target = target_of(content, fragment)
+    if target is None or (term := target.closest("dt")) is None:
+        return None
+    if (found := read_definition(content, term)) is None:
+        return None
+    anchor, markdown = found
+    trails = (x.headings for x in read_plain_sections(parse()) if x.anchor == anchor)
+    return _Part(markdown, anchor, next(trails, ()))
+
+
+def _section(url: str, fragment: str, parse: Callable[[], Content]) -> _Part:
+    """Return the section that a fragment leads into, with its subsections, or else the page."""
+    sections = read_sections(parse())
+    if not fragment or (place := _find(url, fragment, sections, parse)) is None:
+        return _Part("\n\n".join(section.markdown for section in sections))
+    chosen = with_subsections(sections, place.section)
+    markdown = "\n\n".join(section.markdown for section in chosen)
+    return _Part(markdown, chosen[0].anchor, chosen[0].headings, place.line)
 
 
 def _completed(db: Database, typed: str) -> str:
@@ -86,24 +127,26 @@ def _known(db: Database, url: str) -> str:
 
 
 def _find(
-    url: str, name: str, as_typed: str, sections: list[Section], parse: Callable[[], Content]
+    url: str, fragment: str, sections: list[Section], parse: Callable[[], Content]
 ) -> Place | None:
     """Return the place that a fragment leads to, or None if it stands for the whole page."""
+    name = unquote(fragment)
     for number, section in enumerate(sections):
-        if section.anchor in (name, as_typed):
+        if section.anchor in (name, fragment):
             return Place(number, 1)
     if name.lower() == "top":
         return None
     content = parse()
-    anchors = anchors_of(content)
-    if (target := anchors.get(name, anchors.get(as_typed))) is not None:
+    if (target := target_of(content, fragment)) is not None:
         if (place := place_of(content, target)) and place.section < len(sections):
             return place
         raise UsageError(
             f"#{name} is outside the document of {url}, as menus, footers and forms are."
             f" {_choices(sections)}"
         )
-    inside = [x for x, element in anchors.items() if content.regions.is_content(element)]
+    inside = [
+        x for x, element in anchors_of(content).items() if content.regions.is_content(element)
+    ]
     names = dict.fromkeys([*(x.anchor for x in sections if x.anchor), *inside])
     near = process.extract(
         name,

@@ -50,7 +50,7 @@ def _passages(section: PlainSection) -> Iterator[Passage]:
     body: list[Line] = []
     size = 0
     for place, line in enumerate(section.lines):
-        is_heading = place == 0 and bool(section.headings)
+        is_heading = place == 0 and section.is_headed
         is_name = is_heading or _is_defined(line)
         if body and (is_name or size >= _LONG_ENOUGH):
             yield _passage(section, names, body)

@@ -2,7 +2,8 @@
 
 The evidence is each term, each identifier as it is written, neighbouring terms near each other,
 and the whole query as a phrase and as a name. Unless the query is a question, the pages that have
-every term come first, and first among those the ones that spell its identifiers as it does.
+every term come first. First among those are the ones that spell its identifiers as it does, and
+before them the ones that define one.
 """
 
 from collections.abc import Iterator
@@ -15,8 +16,8 @@ from freshmap.index.views import HALF_FRESH_SECONDS
 from freshmap.search.matching import NOWHERE, Matcher, near
 from freshmap.search.query import Query, Role, Term
 from freshmap.search.scoring import Mask, Scorer, Scores
-from freshmap.search.store.shards import Positions, Snapshot
-from freshmap.search.words import name_key
+from freshmap.search.store.shards import Field, Positions, Snapshot, united
+from freshmap.search.words import address_prefix, name_key
 
 _NEAR, _WRITTEN, _PHRASE, _NAME, _HINT = 0.4, 0.5, 0.5, 2.0, 0.3  # Beside 1 for a usual term.
 _NEAR_WORDS = 4
@@ -42,11 +43,14 @@ class Ranking:
         self._any, self._every, self._written = np.zeros(count, bool), *np.ones((2, count), bool)
         self._topics = self._affordable() if query.is_question else query.topics
         self._named = snapshot.positions([name_key(query.words)])
+        self._definitions = NOWHERE
         self._add_terms()
         self._add_combinations()
         self._matches = self._matching()
         self._scores = self._scorer.finish() * _standing(snapshot, now)
-        self._scorer.prefer_titles(self._named)
+        self._defining = self._matcher.pages(self._definitions)
+        self._scorer.prefer(self._named, Field.TITLE)
+        self._scorer.prefer(self._definitions, Field.TITLE, Field.NAME)
 
     def _affordable(self) -> list[Term]:
         """Return the query's terms, less those that say least and cost most on a large site."""
@@ -70,11 +74,21 @@ class Ranking:
             if is_word:
                 self._add_halves(term.words[0], may_find=not has.any())
             if term.identifier:
-                written = self._snapshot.positions([term.identifier])
-                self._written &= self._scorer.add(_WRITTEN, written)
+                has |= self._add_identifier(term.identifier)
             if term.role is Role.PLAIN:
                 self._any |= has
                 self._every &= has
+
+    def _add_identifier(self, identifier: str) -> Mask:
+        """Score an identifier as it is written. Tell which pages define it: they may not say it."""
+        snapshot, addresses = self._snapshot, list(filter(None, [address_prefix(identifier)]))
+        definitions = snapshot.positions(addresses, as_prefixes=True)
+        self._definitions = united(self._definitions, definitions)
+        defining = self._scorer.add(_NAME, definitions)
+        self._scorer.add(_NAME, snapshot.positions(addresses))  # The whole name beats its ending.
+        writing = self._scorer.add(_WRITTEN, snapshot.positions([identifier]))
+        self._written &= writing | defining
+        return defining
 
     def _add_halves(self, word: str, *, may_find: bool) -> None:
         """Score the words that a compound is made of. A page that has both may be found by them."""
@@ -128,7 +142,8 @@ class Ranking:
             return
         scores, every = self._scores[pages] + 1e-9, self._every[pages]
         if not self._query.is_question:
-            for is_ahead in (every & self._written[pages], every):
+            written = every & self._written[pages]
+            for is_ahead in (written & self._defining[pages], written, every):
                 scores[is_ahead] += scores[~is_ahead].max(initial=0)
         # Rounded, so that the order of additions cannot part equals, which go by URL.
         scores = (scores / scores.max()).round(9)

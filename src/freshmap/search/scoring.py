@@ -94,10 +94,10 @@ class Scorer:
         relevance: Scores = (best + self._pages) * (1 - _LIST_LOSS * page_linked)
         return relevance
 
-    def prefer_titles(self, positions: Positions) -> None:
-        """Have a page shown from its first heading, if one of the positions is in its title."""
+    def prefer(self, positions: Positions, *wanted: Field) -> None:
+        """Have each page shown by a passage that has one of the positions in a wanted field."""
         passages, fields = self._snapshot.locate(positions >> SLOT_BITS)
-        self._passages[passages[fields == Field.TITLE]] = np.inf
+        self._passages[passages[np.isin(fields, wanted)]] += self._passages.max(initial=0) + 1
 
     def best_passage(self, page: int) -> int:
         """Return the place of a page's best passage among its own."""

@@ -6,17 +6,19 @@
 | `~en map` | A part of a longer word, such as `HashMap` |
 | `=--dry-run` | An identifier, as it is written |
 | `¶hashmap` | The whole of a short title, heading or link: `HashMap` or `Hash map` |
+| `@add.list.util.` | What an address names, backwards: `/util/List.html#add(E)` is `List.add` |
 """
 
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from urllib.parse import urlsplit
 
 from freshmap.search import languages
 
 # Raise this when the same page would give other keys: caches are then built again.
-VERSION = f"4, Unicode {unicodedata.unidata_version}, {languages.STEMMER}"
+VERSION = f"5, Unicode {unicodedata.unidata_version}, {languages.STEMMER}"
 PART = "~"
 _Keys = tuple[int, tuple[tuple[int, str], ...]]
 
@@ -32,6 +34,9 @@ _LETTER = rf"[^\W_{UNSPACED}]"
 _SIGNED = r"[A-Za-z](?:\+\+|#(?!\w))"  # C++ and C# are not C.
 WORD = re.compile(rf"{_SIGNED}|{_LETTER}+(?:[{_OPTIONAL}{_INDIC}]+{_LETTER}*)*|[{UNSPACED}]")
 _IDENTIFIER = re.compile(r"(?:(?<!\w)(?:--?|[$@%\\.]))?\w+(?:(?:[-.]|::)\w+)*", re.ASCII)
+_QUALIFIER = re.compile(r"\.|::")
+_PAGE_ENDING = re.compile(r"(?:/index)?\.html?$|/$")
+_MEMBER = re.compile(r"[\w.]+(?=\(|$)")
 _HUMP = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]{2,}|\d{2,}")
 _NUMBERING = re.compile(r"\d+(?:\.\d+)*\.?\s+(?=\D)")
 _DROPPED = re.compile(f"[{_OPTIONAL}]")
@@ -91,6 +96,26 @@ def word_keys(word: str, language: str) -> tuple[str, ...]:
 def identifier_keys(text: str) -> Iterator[str]:
     """List the keys of the names in a text whose punctuation matters, such as `os.path`."""
     return (f"={name.lower()}" for name in _IDENTIFIER.findall(text) if not name.isalnum())
+
+
+def address_key(url: str, anchor: str | None = None) -> str | None:
+    """Return the key of the qualified name that an API manual spells in an address."""
+    names = re.split("[/.]", _PAGE_ENDING.sub("", urlsplit(url).path))
+    if anchor is None:
+        return _backwards(names)
+    if not (member := _MEMBER.match(anchor)):
+        return None
+    return _backwards(member[0].split(".") if "." in member[0] else [*names, member[0]])
+
+
+def address_prefix(identifier: str) -> str | None:
+    """Return how the keys of the addresses start that an identifier's key may name."""
+    names = _QUALIFIER.split(identifier.removeprefix("="))
+    return _backwards(names) if len(names) > 1 and all(names) else None
+
+
+def _backwards(names: list[str]) -> str:
+    return f"@{'.'.join(reversed(names)).lower()}."
 
 
 def name_key(words: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Sequence
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from turbohtml import Element, Node, Text
 
@@ -25,6 +26,11 @@ def anchors_of(content: Content) -> dict[str, Element]:
         for element in content.document.select(selector):
             found.setdefault(element.attr(attribute) or "", element)
     return found
+
+
+def target_of(content: Content, fragment: str) -> Element | None:
+    anchors = anchors_of(content)
+    return anchors.get(unquote(fragment), anchors.get(fragment))
 
 
 def place_of(content: Content, target: Element) -> Place | None:

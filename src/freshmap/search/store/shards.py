@@ -25,7 +25,7 @@ from xxhash import xxh3_64_intdigest
 
 from freshmap.search.passages import Text
 from freshmap.search.store.cache import Cache
-from freshmap.search.words import keys_of, whole_name_key
+from freshmap.search.words import address_key, keys_of, whole_name_key
 
 Numbers = NDArray[np.signedinteger]
 Positions = Numbers  # Sorted.
@@ -65,23 +65,29 @@ class ShardWriter:
         self._positions: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
 
     def add(self, page: int, text: Text, links: Sequence[str]) -> None:
-        before, words = self.size, 0
+        before, words, anchors = self.size, 0, set[str]()
         opening = next((passage for passage in text.passages if passage.headings), text.passages[0])
         for passage in text.passages:
             write = partial(self._write, text.language)
             if passage is opening:
-                write(Field.TITLE, [text.title])
+                write(Field.TITLE, [text.title], address_key(text.url))
                 write(Field.LINKS, links)
             trail = (x for x in passage.headings or [text.title] if x not in passage.names)
             write(Field.TRAIL, [heading[:_LONGEST_IN_TRAIL] for heading in trail])
             body = Field.LEAD if words < _LEAD_WORDS else Field.BODY
-            length = write(Field.NAME, passage.names) + write(body, [passage.text])
+            address = None
+            if passage.anchor and passage.anchor not in anchors:
+                address = address_key(text.url, passage.anchor)
+                anchors.add(passage.anchor)
+            length = write(Field.NAME, passage.names, address) + write(body, [passage.text])
             words += length
             self._passages.append((len(self._pages), length, passage.linked))
         self.size += 1  # An empty page takes room too.
         self._pages.append((page, self.size - before))
 
-    def _write(self, language: str, field: Field, texts: Sequence[str]) -> int:
+    def _write(
+        self, language: str, field: Field, texts: Sequence[str], address: str | None = None
+    ) -> int:
         """Index a field of the next passage, and return how many words it has."""
         positions = self._positions
         at = start = len(self._slots) << SLOT_BITS
@@ -96,6 +102,8 @@ class ShardWriter:
                 at += width
             at += GAP
         if words := at - start - GAP * len(texts):
+            if address:
+                positions[address].append(start)
             count = ((at - start) >> SLOT_BITS) + 1
             self._slots.extend([len(self._passages) << _FIELD_BITS | field] * count)
         self.size += words
