@@ -106,3 +106,21 @@ def test_a_workbook_never_replaces_the_index(index):
     with pytest.raises(freshmap.UsageError, match="the index's own file"):
         report.write_xlsx(index.path)
     assert Path(index.path).read_bytes().startswith(b"SQLite")
+
+
+def test_every_page_of_a_repeated_finding_is_listed(index):
+    def with_menu(name):
+        return f'<title>{name}</title><nav><a href="/#no">Up</a></nav><main>{links(*names)}</main>'
+
+    names = [f"{n}.html" for n in range(21)]
+    pages = {"/": with_menu("Home")} | {f"/{name}": with_menu(name) for name in names}
+    report = index.audit(build("site", pages), base_url=BASE)
+    report.write_xlsx("audit.xlsx")
+    book = load_workbook("audit.xlsx")
+    assert book["broken-anchor"].max_row == 2
+    header, *repeats = rows(book["Repeats"])
+    listed = [dict(zip(header, x, strict=True)) for x in repeats if "#no" in x[3]]
+    assert sorted((x["Found on"], x["File"]) for x in listed) == [
+        (BASE, "site/index.html"),
+        *((BASE + name, f"site/{name}") for name in sorted(names)),
+    ]

@@ -13,6 +13,7 @@ TOKEN = "0123456789abc/e="  # A cookie has to quote it.
 ODD = "/docs/%3Cimg%20src%3Dx%20onerror%3Dalert(5)%3E"
 MANY = [f"/many/{number:02}" for number in range(55)]
 SHELVES = [f"/shelf{number}/" for number in range(7)]
+FOOTER = '<footer><img src="/x.png"></footer>'
 STORY = "Our kettle is made by hand in a small workshop, from copper that was once a roof."
 
 
@@ -58,7 +59,7 @@ def _home(*more):
 
 def crawl_shop(site, location, old_location):
     site.pages |= {path: _item(path) for path in MANY}
-    site.pages |= {path: article(path, links("lost")) for path in SHELVES}
+    site.pages |= {path: article(path, links("lost")) + FOOTER for path in SHELVES}
     site.pages |= {
         "/": _home("/kettle"),
         ODD: _odd("two"),

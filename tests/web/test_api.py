@@ -107,6 +107,20 @@ def test_findings_and_sitemaps_agree_with_the_audit(shop):
 
 
 @pytest.mark.sqlite
+def test_a_repeated_finding_is_shown_on_each_of_its_pages(shop):
+    server, problems = shop.server, call(shop.server, "problems", wait=True, limit=1000)["items"]
+    problem = next(x for x in problems if x["findings"] == 1 < x["pages"])
+    query = {"problem": problem["id"], "repeats": True}
+    pages = [x["source_url"] or x["url"] for x in call(server, "findings.csv", **query)]
+    assert len(set(pages)) == len(pages) == problem["pages"]
+    screen = get(server, f"/findings/{problem['id']}").text
+    assert f"of {len(pages)} places" in screen
+    assert "repeats=true" in screen
+    for target in "page?url", "findings?q":
+        assert problem["id"] in get(server, f"/{target}={pages[-1]}").text
+
+
+@pytest.mark.sqlite
 def test_a_search_of_findings_keeps_to_the_problems_that_it_finds(shop):
     for q in "broken", "SOLD-OUT", "many/07", "über":
         problems = call(shop.server, "problems", q=q, wait=True)["items"]

@@ -1,6 +1,6 @@
 """Reporting once a mistake that many pages repeat, such as one in their template."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,13 +12,12 @@ _FEWEST_PAGES = 3
 _FEWEST_WITH_A_TEMPLATE_ERROR = 20
 
 
-class Weighed(NamedTuple):
-    """A fault, with the PageRank of each page that it stands for, and the sum of those."""
+class Folded(NamedTuple):
+    """A fault, with one of its `repeats` for each other page that it stands for."""
 
     fault: Fault
     severity: str
-    pages: dict[str | None, float]
-    rank: float
+    repeats: Sequence[Fault] = ()
 
 
 def page_at_fault(fault: Fault) -> str | None:
@@ -29,14 +28,15 @@ def page_at_fault(fault: Fault) -> str | None:
 @dataclass
 class _Repeat:
     fewest: int
-    pages: set[str | None] = field(default_factory=set)
-    faults: list[Fault] = field(default_factory=list)
+    first_of_page: dict[str | None, Fault] = field(default_factory=dict)
+    unfolded: list[Fault] = field(default_factory=list)  # All, while they are on too few pages.
 
     def add(self, fault: Fault) -> None:
-        self.pages.add(page_at_fault(fault))
-        self.faults.append(fault)
-        if len(self.pages) >= self.fewest:
-            self.faults = [min(self.faults, key=_shortest_url_first)]
+        page = page_at_fault(fault)
+        first = self.first_of_page.get(page, fault)
+        self.first_of_page[page] = min(first, fault, key=_shortest_url_first)
+        if len(self.first_of_page) < self.fewest:
+            self.unfolded.append(fault)
 
 
 def _shortest_url_first(fault: Fault) -> tuple[int, str, int]:
@@ -45,15 +45,8 @@ def _shortest_url_first(fault: Fault) -> tuple[int, str, int]:
     return len(page), page, fault.element or 0
 
 
-def fold(
-    found: Iterable[tuple[Fault, str]], rank_of: Callable[[str | None], float]
-) -> Iterator[Weighed]:
+def fold(found: Iterable[tuple[Fault, str]]) -> Iterator[Folded]:
     """Yield one check's faults, given with their severities, with each repeated one only once."""
-
-    def weighed(fault: Fault, severity: str, pages: Iterable[str | None] = ()) -> Weighed:
-        ranks = {page: rank_of(page) for page in pages or [page_at_fault(fault)]}
-        return Weighed(fault, severity, ranks, sum(ranks.values()))
-
     repeats: dict[tuple[str, str, int], _Repeat] = {}
     for fault, severity in found:
         if key := fault.pattern or (fault.cause if fault.region == "template" else ""):
@@ -62,13 +55,11 @@ def fold(
             fewest = _FEWEST_WITH_A_TEMPLATE_ERROR if is_listed else _FEWEST_PAGES
             repeats.setdefault((key, severity, fewest), _Repeat(fewest)).add(fault)
         else:
-            yield weighed(fault, severity)
+            yield Folded(fault, severity)
     for (_, severity, _), repeat in repeats.items():
-        if (count := len(repeat.pages)) < repeat.fewest:
-            yield from (weighed(x, severity) for x in repeat.faults)
+        if len(repeat.first_of_page) < repeat.fewest:
+            yield from (Folded(x, severity) for x in repeat.unfolded)
         else:
-            [fault] = repeat.faults
-            fault = fault._replace(
-                message=f"{fault.message} (Likewise on {count - 1:,} more pages.)"
-            )
-            yield weighed(fault, severity, repeat.pages)
+            fault, *others = sorted(repeat.first_of_page.values(), key=_shortest_url_first)
+            message = f"{fault.message} (Likewise on {len(others):,} more pages.)"
+            yield Folded(fault._replace(message=message), severity, others)

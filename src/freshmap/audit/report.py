@@ -89,6 +89,13 @@ class Report:
         """List one problem's findings, from the highest-ranked page."""
         return self._store.findings(problem.id, skip)
 
+    def repeats(self, problem: Problem) -> Iterator[AuditFinding]:
+        """List the other pages of the findings that say "Likewise on 24 more pages", one for each.
+
+        They are not counted as findings, and have the fingerprint of the one that they repeat.
+        """
+        return self._store.repeats(problem.id)
+
     def built_file(self, url: str | None) -> str | None:
         """Return the file that serves a URL, if its site was read from a folder."""
         return next(filter(None, (find(url) for find in self._file_finders)), None)

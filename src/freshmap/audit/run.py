@@ -9,7 +9,7 @@ from pathlib import Path
 
 from freshmap.audit import rules
 from freshmap.audit.baseline import Baseline, fingerprint
-from freshmap.audit.check import Check
+from freshmap.audit.check import Check, Fault
 from freshmap.audit.checks.indexing import blocked_page
 from freshmap.audit.checks.registry import CHECKS, GROUPS
 from freshmap.audit.compare import coverage
@@ -140,15 +140,23 @@ class _SiteAuditor:
             return
         rated = ((x, severities.severity(x, self._file_of(x.source))) for x in check.find(subject))
         kept = ((x, severity) for x, severity in rated if severity)
-        for x, severity, pages, rank in fold(kept, self._rank_of):
+        for x, severity, repeats in fold(kept):
             place = self._locator and self._locator.place(x)
             source, line = place or (self._file_of(x.source) or x.source, x.line)
             level = severities.by_source_file(x, source, severity) if place else severity
             mark = fingerprint(check.code, x, subject.record.folder)
             if not level or (baseline and baseline.suppresses(check.code, x, source, mark)):
                 continue
-            where = source, line, x.region, x.source, x.status, mark, page_at_fault(x)
-            yield FindingRow(level, x.cause, x.url, x.message, *where, rank, pages)
+            row = self._row(x, level, mark)
+            others = [self._row(repeat, level, mark) for repeat in repeats]
+            reach = row.rank + sum(other.rank for other in others)
+            yield row._replace(source=source, line=line, reach=reach)
+            yield from (other._replace(cause=x.cause, is_repeat=True) for other in others)
+
+    def _row(self, x: Fault, severity: str, mark: str) -> FindingRow:
+        page, source = page_at_fault(x), self._file_of(x.source) or x.source
+        where, rank = (source, x.line, x.region, x.source, x.status), self._rank_of(page)
+        return FindingRow(severity, x.cause, x.url, x.message, *where, mark, page, rank, rank)
 
 
 def _file_finder(record: sites.SiteRecord) -> Callable[[str | None], str | None]:

@@ -22,6 +22,7 @@ from freshmap.common.formatting import counted, legal_in_xml
 from freshmap.errors import StorageError
 
 if TYPE_CHECKING:
+    from freshmap.audit.queries.findings import AuditFinding
     from freshmap.audit.report import Report
 
 Cell = str | int | float | None
@@ -80,9 +81,11 @@ def write_workbook(report: Report, file: BinaryIO, limit: int | None = None) -> 
                 of_code = [x for x in priorities if x.code == code]
                 rows = partial(_findings, report, of_code, limit)
                 sheets[code] = book.add_table(code, _FINDING_COLUMNS, rows, of_code[0].severity)
+            repeated = partial(_repeated, report, priorities, limit)
+            repeats = book.add_table("Repeats", ("Problem", *_FINDING_COLUMNS), repeated)
             redirects = [(x.old, x.new, x.confidence) for x in report.redirects]
             book.add_table("Redirects", ("Old URL", "New URL", "Confidence"), lambda: redirects)
-            _write_summary(summary, report, sheets, limit)
+            _write_summary(summary, report, sheets, _notes(report, repeats, limit))
     except FileCreateError as error:
         raise StorageError(f"Cannot write the workbook: {error}.") from None
 
@@ -91,11 +94,28 @@ def _findings(
     report: Report, priorities: Sequence[Priority], limit: int | None
 ) -> Iterator[Sequence[Cell]]:
     problems = chain.from_iterable(map(report.problems, priorities))
-    for x in islice(chain.from_iterable(map(report.findings, problems)), limit):
-        is_about_its_page = x.source_url == x.url and not x.region
-        page = None if is_about_its_page else x.source_url
-        file = None if x.source == x.source_url else x.source
-        yield x.severity, x.url, plain_message(x), x.status, page, file, x.line, x.region
+    return map(_cells, islice(chain.from_iterable(map(report.findings, problems)), limit))
+
+
+def _repeated(
+    report: Report, priorities: Sequence[Priority], limit: int | None
+) -> Iterator[Sequence[Cell]]:
+    """List every page of each problem that has repeats, those of its findings too."""
+    problems = chain.from_iterable(map(report.problems, priorities))
+    rows = (
+        (problem.title, *_cells(x))
+        for problem in problems
+        if any(report.repeats(problem))
+        for x in chain(report.findings(problem), report.repeats(problem))
+    )
+    return islice(rows, limit)
+
+
+def _cells(x: AuditFinding) -> Sequence[Cell]:
+    is_about_its_page = x.source_url == x.url and not x.region
+    page = None if is_about_its_page else x.source_url
+    file = None if x.source == x.source_url else x.source
+    return x.severity, x.url, plain_message(x), x.status, page, file, x.line, x.region
 
 
 def _cell_text(text: str) -> str:
@@ -216,7 +236,7 @@ def _style_of(column: str, value: Cell) -> str:
 
 
 def _write_summary(
-    sheet: _Sheet, report: Report, sheets: dict[str, str | None], limit: int | None
+    sheet: _Sheet, report: Report, sheets: dict[str, str | None], notes: Sequence[str]
 ) -> None:
     sheet.set_widths(_SUMMARY_COLUMNS.values())
     sheet.add_paragraph(report.title, "title")
@@ -233,14 +253,21 @@ def _write_summary(
         sheet.add_row(
             (*what, *how_much, (x.why, "prose"), (x.fix, "prose"), (sheets[x.code], "link"))
         )
-    notes = [*report.caveats[1:], *plain_notes(report.notes)]
-    if limit is not None:
-        notes.append(f"Each sheet lists at most {counted(limit, 'finding')}.")
     if notes:
         sheet.row += 1
         sheet.add_paragraph("Notes", "heading")
     for note in notes:
         sheet.add_paragraph(note)
+
+
+def _notes(report: Report, repeats: str | None, limit: int | None) -> list[str]:
+    notes = [*report.caveats[1:], *plain_notes(report.notes)]
+    if repeats:
+        advice = f'The sheet "{repeats}" lists each of those pages.'
+        notes.insert(0, f"A mistake that many pages repeat is one finding. {advice}")
+    if limit is not None:
+        notes.append(f"Each sheet lists at most {counted(limit, 'finding')}.")
+    return notes
 
 
 def _facts(report: Report) -> str:

@@ -2,7 +2,7 @@
 
 import sqlite3
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from threading import Lock
@@ -16,9 +16,8 @@ _SCHEMA = """
     CREATE TABLE kind (code PRIMARY KEY, title, fix);
     CREATE TABLE found (
         code, severity, cause, url, message, source, line, region, source_url, status,
-        fingerprint, page, rank
+        fingerprint, page, rank, reach, is_repeat
     );
-    CREATE TABLE touched (code, severity, cause, page, rank);
 """
 _PLACES = " ".join(f"WHEN '{name}' THEN {n}" for n, name in enumerate(Severity))
 BY_SEVERITY = f"CASE severity {_PLACES} END"
@@ -28,7 +27,19 @@ def _reach(keys: str) -> str:
     """Return SQL for the number and the rank of the pages that each group of findings touches."""
     return f"""
         SELECT {keys}, count(*) AS pages, round(total(rank), 9) AS rank
-        FROM (SELECT {keys}, max(rank) AS rank FROM touched GROUP BY {keys}, page) GROUP BY {keys}
+        FROM (SELECT {keys}, max(rank) AS rank FROM found GROUP BY {keys}, page) GROUP BY {keys}
+    """
+
+
+def _in_order(table: str, where: str) -> str:
+    """Return SQL that stores some of what was found, by problem and then by reach."""
+    return f"""
+        CREATE TABLE {table} AS
+        SELECT problem.id AS problem, url, message, source, line, found.region, source_url, status,
+            fingerprint
+        FROM found JOIN problem USING (code, severity, cause) WHERE {where}
+        ORDER BY problem.id, reach DESC, page, line, url, message;
+        CREATE INDEX {table}_problem ON {table} (problem);
     """
 
 
@@ -42,29 +53,25 @@ _GROUP = f"""
         SELECT code, severity, cause, count(*) AS findings,
             CASE WHEN count(region) = count(*) AND min(region) = max(region) THEN min(region) END
                 AS region
-        FROM found GROUP BY code, severity, cause
+        FROM found WHERE NOT is_repeat GROUP BY code, severity, cause
     ) JOIN ({_reach("code, severity, cause")}) USING (code, severity, cause) JOIN kind USING (code)
     ORDER BY {BY_SEVERITY}, weight(rank, pages, findings) DESC, code, cause;
     CREATE UNIQUE INDEX problem_cause ON problem (code, severity, cause);
 
-    CREATE TABLE finding AS
-    SELECT problem.id AS problem, url, message, source, line, found.region, source_url, status,
-        fingerprint
-    FROM found JOIN problem USING (code, severity, cause)
-    ORDER BY problem.id, found.rank DESC, page, line, url, message;
-    CREATE INDEX finding_problem ON finding (problem);
+    {_in_order("finding", "NOT is_repeat")}
+    {_in_order("repeat", "is_repeat")}
 
     CREATE TABLE tally AS
     SELECT code, severity, title, fix, count(*), sum(findings), reach.pages, reach.rank
     FROM problem JOIN ({_reach("code, severity")}) reach USING (code, severity)
     GROUP BY code, severity;
     DROP TABLE found;
-    DROP TABLE touched;
 """
 _FINDINGS = """
     SELECT f.rowid, code, severity, url, message, source, line, fix, f.region, source_url, status,
         fingerprint
-    FROM finding f CROSS JOIN problem p ON p.id = f.problem
+    FROM {table} f CROSS JOIN problem p ON p.id = f.problem
+    WHERE f.rowid BETWEEN ? AND ? ORDER BY 1
 """
 
 
@@ -78,7 +85,10 @@ class AuditFinding(Finding):
 
 
 class FindingRow(NamedTuple):
-    """A finding to be stored. It stands for `pages`, whose PageRanks sum to `rank`."""
+    """A finding to be stored, or its repeat on another page.
+
+    `rank` is the PageRank of its `page`, and `reach` adds that of the pages which repeat it.
+    """
 
     severity: str
     cause: str
@@ -92,7 +102,8 @@ class FindingRow(NamedTuple):
     fingerprint: str
     page: str | None
     rank: float
-    pages: Mapping[str | None, float]
+    reach: float
+    is_repeat: bool = False
 
 
 class FindingStore:
@@ -107,13 +118,8 @@ class FindingStore:
         self._connection.execute(
             "INSERT OR IGNORE INTO kind (code, title, fix) VALUES (?, ?, ?)", (code, title, fix)
         )
-        for *fields, pages in rows:
-            severity, cause, *_ = fields
-            self._connection.execute(f"INSERT INTO found VALUES (?{', ?' * 12})", (code, *fields))
-            self._connection.executemany(
-                "INSERT INTO touched VALUES (?, ?, ?, ?, ?)",
-                ((code, severity, cause, *page) for page in pages.items()),
-            )
+        insert = f"INSERT INTO found VALUES (?{', ?' * len(FindingRow._fields)})"
+        self._connection.executemany(insert, ((code, *row) for row in rows))
 
     def finish(self, pages_crawled: int) -> None:
         self._connection.create_function("weight", 3, partial(weight, pages_crawled=pages_crawled))
@@ -136,16 +142,23 @@ class FindingStore:
             after = rows[-1][0]
 
     def findings(self, problem: int | None, skip: int = 0) -> Iterator[AuditFinding]:
-        """Yield one problem's findings, or all. They are stored in order, so row ids page them."""
+        """Yield one problem's findings, or all."""
+        return self._read("finding", problem, skip)
+
+    def repeats(self, problem: int) -> Iterator[AuditFinding]:
+        return self._read("repeat", problem, 0)
+
+    def _read(self, table: str, problem: int | None, skip: int) -> Iterator[AuditFinding]:
+        """The rows are stored in order, so their ids page them."""
         where = "" if problem is None else f"WHERE problem = {int(problem)}"
         [(first, last)] = self._rows(
-            f"SELECT (SELECT min(rowid) FROM finding {where}),"
-            f" (SELECT max(rowid) FROM finding {where})"
+            f"SELECT (SELECT min(rowid) FROM {table} {where}),"
+            f" (SELECT max(rowid) FROM {table} {where})"
         )
         start, size = (first or 0) + skip, 16
         while last and start <= last:
             end = min(start + size - 1, last)
-            rows = self._rows(f"{_FINDINGS} WHERE f.rowid BETWEEN ? AND ? ORDER BY 1", start, end)
+            rows = self._rows(_FINDINGS.format(table=table), start, end)
             yield from (AuditFinding(*row[1:]) for row in rows)
             start, size = end + 1, min(size * 4, PAGE_ROWS)
 

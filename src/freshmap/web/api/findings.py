@@ -91,6 +91,7 @@ def problem(
     id: ProblemId,  # noqa: A002
     query: Query,
     paging: Paging,
+    repeats: queries.Repeats = False,
     wait: Wait = False,
 ) -> OneProblem:
     """One problem and its findings, from the highest-ranked page."""
@@ -98,8 +99,8 @@ def problem(
     found = queries.problem(audit, id) if audit else None
     if audit and not found:
         raise not_found("The latest audit has no such problem: it may be fixed. See the findings.")
-    listed = some_findings(audit, age, FindingQuery(**columns(query), problem=id), paging)
-    return OneProblem(**columns(listed), problem=found)
+    its_own = FindingQuery(**columns(query), problem=id, repeats=repeats)
+    return OneProblem(**columns(some_findings(audit, age, its_own, paging)), problem=found)
 
 
 def findings(view: View, query: FindingQuery, paging: Paging, wait: Wait = False) -> Findings:

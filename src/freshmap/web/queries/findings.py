@@ -19,6 +19,8 @@ from freshmap.web.queries.snapshot import Snapshot
 if TYPE_CHECKING:
     from freshmap.audit.report import Report
 
+Repeats = Annotated[bool, "Also give a row for each other page that repeats a finding."]
+
 _TABLES = """
     CREATE TABLE crawl (site, state, pages, crawled_at, caveat, against);
     CREATE TABLE note (site, text);
@@ -28,7 +30,8 @@ _TABLES = """
         pages, region, rank, weight, example
     );
     CREATE TABLE finding (
-        problem INTEGER, url, message, source, line, region, source_url, status, fingerprint
+        problem INTEGER, url, message, source, line, region, source_url, status, fingerprint,
+        is_repeat
     );
     CREATE TABLE redirect (old, new, confidence);
 """
@@ -104,7 +107,7 @@ class ProblemQuery(AuditQuery):
 
     @property
     def chosen(self) -> str:
-        """A search finds a problem by its own words, or by those of any of its findings."""
+        """A search finds a problem by its own words, or by those of its findings and repeats."""
         in_finding = f"number IN (SELECT problem FROM finding WHERE {self.holds(*_OWN_TEXTS)})"
         where = all_of(self.tests | {f"{self.in_problem} OR {in_finding}": self.q})
         return f"FROM problem p WHERE {where}"
@@ -114,6 +117,7 @@ class ProblemQuery(AuditQuery):
 class FindingQuery(AuditQuery):
     problem: Annotated[str | None, "Only those of the problem with this id."] = None
     url: Annotated[str | None, "Only those about this URL, or in its page.", stored_url] = None
+    repeats: Repeats = False
 
     @property
     def chosen(self) -> str:
@@ -121,7 +125,7 @@ class FindingQuery(AuditQuery):
         search = self.holds(*_OWN_TEXTS) + f" OR {self.in_problem}" * (self.problem is None)
         own = {"p.id = :problem": self.problem, "url = :url OR source_url = :url": self.url}
         tables = "finding f CROSS JOIN problem p" if self.url else "problem p CROSS JOIN finding f"
-        where = all_of(self.tests | own | {search: self.q})
+        where = all_of(self.tests | own | {search: self.q, "is_repeat <= :repeats": True})
         return f"FROM {tables} ON p.number = f.problem WHERE {where}"
 
 
@@ -148,8 +152,9 @@ def store(snapshot: Snapshot, site: str, report: "Report") -> None:
             f"INSERT INTO problem VALUES (NULL{', ?' * 12}, NULL) RETURNING number",
             (key, site, *astuple(x)[1:], weight(x.rank, x.pages, x.findings, crawl.pages)),
         )
-        found = map(_stored, report.findings(x))
-        snapshot.executemany(f"INSERT INTO finding VALUES ({number}{', ?' * 8})", found)
+        for is_repeat, found in (False, report.findings(x)), (True, report.repeats(x)):
+            insert = f"INSERT INTO finding VALUES ({number}{', ?' * 8}, {is_repeat})"
+            snapshot.executemany(insert, map(_stored, found))
 
 
 def store_failure(snapshot: Snapshot, site: str, why: str) -> None:

@@ -16,7 +16,7 @@ def findings(view: View, query: ProblemQuery, paging: Paging) -> dict[str, Any]:
 
 
 def problem(view: View, id: api.ProblemId, query: Query, paging: Paging) -> dict[str, Any]:  # noqa: A002
-    answer = api.problem(view, id, query, paging)
+    answer = api.problem(view, id, query, paging, repeats=True)
     why = answer.problem and WHY_IT_MATTERS.get(answer.problem.code)
     return {"query": query, "findings": answer, "problem": answer.problem, "why": why}
 

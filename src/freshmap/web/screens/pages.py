@@ -35,10 +35,10 @@ class Branch(NamedTuple):
 
 
 def page(view: View, url: api.Address, site: Site = None, offset: Offset = 0) -> dict[str, Any]:
-    known = api.facts(view, url)
+    known, its_own = api.facts(view, url), FindingQuery(url=url, repeats=True)
     return {
         "page": known,
-        "findings": findings.findings(view, FindingQuery(url=url), Paging(offset, _FEW.limit)),
+        "findings": findings.findings(view, its_own, Paging(offset, _FEW.limit)),
         "changes": changes.changes(view, ChangeQuery(url=url), _FEW),
         "links": links.links(view, LinkQuery(source=url, region="content"), _FEW),
         "visits": charts.ttl_steps(known.history) if any(x.ttl for x in known.history) else None,
