@@ -49,6 +49,15 @@ def test_inlinks_arrive_through_redirects(serve, index):
     assert {x["url"]: x["inlinks"] for x in index.sql("SELECT url, inlinks FROM urls")} == listed
 
 
+def test_a_page_has_the_inlinks_of_its_duplicate(serve, index):
+    home = links("/index.html", "/a", "/b")
+    pages = {"/a": links("/index.html", "/"), "/b": links("/old"), "/old": redirect("/index.html")}
+    site = serve(pages | {"/": home, "/index.html": home})
+    index.crawl(site.url)
+    page = index.show(site.url)
+    assert page.inlinks == len(page.top_inlinks) == 2
+
+
 def test_the_views_have_the_fields_of_the_records(site, index):
     for view, record in ("urls", freshmap.Url), ("links", freshmap.Link):
         assert index.sql(f"SELECT * FROM {view}").columns == tuple(f.name for f in fields(record))

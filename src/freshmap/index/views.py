@@ -26,14 +26,17 @@ IS_REACHED = """(
     u.reached OR EXISTS (SELECT 1 FROM url WHERE id = u.duplicate_of AND reached)
     OR EXISTS (SELECT 1 FROM url WHERE duplicate_of = u.id AND reached)
 )"""
-# The other pages that link to a URL, straight or through redirects. Few URLs need the recursion.
+# The other pages that link to a URL, or to its duplicates, straight or through redirects.
+# Few URLs need the recursion.
 # BETWEEN keeps PostgreSQL from a hash join, which would read all links for each URL.
-INLINKS = """CASE WHEN EXISTS (SELECT 1 FROM url WHERE redirect_to = u.id) THEN (
+INLINKS = """CASE WHEN EXISTS (SELECT 1 FROM url WHERE redirect_to = u.id)
+    OR EXISTS (SELECT 1 FROM url WHERE duplicate_of = u.id) THEN (
     WITH RECURSIVE hop (id) AS (
-        SELECT u.id UNION SELECT url.id FROM hop CROSS JOIN url WHERE url.redirect_to = hop.id
+        SELECT u.id UNION SELECT id FROM url WHERE duplicate_of = u.id
+        UNION SELECT url.id FROM hop CROSS JOIN url WHERE url.redirect_to = hop.id
     )
     SELECT count(DISTINCT source) FROM hop CROSS JOIN inlink
-    WHERE target BETWEEN hop.id AND hop.id AND source != u.id
+    WHERE target BETWEEN hop.id AND hop.id AND source NOT IN (SELECT id FROM hop)
 ) ELSE (
     SELECT count(DISTINCT source) FROM inlink WHERE target = u.id AND source != u.id
 ) END"""
