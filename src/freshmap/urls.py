@@ -152,6 +152,12 @@ def same_site(first: str, second: str) -> bool:
     )
 
 
+def readable(address: str) -> str:
+    """Decode an address, unless that would bring in invisible or reordering marks."""
+    decoded = unquote(re.sub(r"(?i)%(?=2[356bf]|3[df])", "%25", address))  # Delimiters stay.
+    return decoded if decoded.isprintable() and "\ufffd" not in decoded else address
+
+
 def shortened(url: str, longest: int) -> str:
     """What an engine cannot index is too long to be fetched, so only its row is affected."""
     return url if len(url) <= longest else f"{url[: longest - 11]}...{crc32(url.encode()):08x}"

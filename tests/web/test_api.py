@@ -147,6 +147,7 @@ def test_urls_are_filtered_as_the_command_does(shop):
     for query, expected in [
         (dict(q="100%"), ["/%C3%BCber"]),
         (dict(q="_"), []),
+        (dict(q="docs/<img"), [ODD]),
         (dict(q="über"), ["/%C3%BCber", "/uns"]),
         (dict(q="U\N{COMBINING DIAERESIS}BER"), ["/%C3%BCber", "/uns"]),
         (dict(q="äber"), []),

@@ -5,18 +5,17 @@ Its size is bounded. Every finding is counted, and each priority shows its weigh
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import unquote
 
 from freshmap import __version__
 from freshmap.cli.audit.wording import extent_of
 from freshmap.cli.terminal import inert
 from freshmap.common.formatting import counted
+from freshmap.urls import is_web, origin, readable
 
 if TYPE_CHECKING:
     from freshmap import AuditFinding, Priority, Problem, Report
@@ -58,7 +57,6 @@ def write_html(report: Report, limit: int | None) -> None:
     from jinja2 import Environment, StrictUndefined
 
     from freshmap.audit.priorities import plain_notes
-    from freshmap.urls import origin
 
     def read(name: str) -> str:
         return files("freshmap").joinpath(name).read_text("utf-8")
@@ -67,7 +65,7 @@ def write_html(report: Report, limit: int | None) -> None:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     jinja.filters |= {"counted": counted, "commas": "{:,}".format}
-    jinja.filters |= {"inert": inert, "readable": _readable}
+    jinja.filters |= {"inert": inert, "readable": readable}
     jinja.tests["linkable"] = _is_linkable
     style = read("web/static/theme.css") + read("cli/audit/html.css")
     page = jinja.from_string(read("cli/audit/html.jinja")).render(
@@ -107,7 +105,7 @@ def _cause(report: Report, problem: Problem, most: int) -> _Cause:
     def details(found: list[AuditFinding]) -> Iterator[str]:
         for x in found:
             if x.url and x.source and not url and x.url != x.source_url:
-                yield _readable(x.url)
+                yield readable(x.url)
             if len(messages) > 1:
                 yield plain_message(x)
 
@@ -144,12 +142,4 @@ def _once(texts: Iterable[str]) -> list[str]:
 
 
 def _is_linkable(address: str) -> bool:
-    return address.startswith(("http://", "https://")) and len(address) <= _LONGEST_LINK
-
-
-def _readable(address: str) -> str:
-    """Decode the letters of other scripts, unless that brings in invisible or reordering marks."""
-    decoded = re.sub(r"(?:%[89A-Fa-f][0-9A-Fa-f])+", lambda run: unquote(run[0]), address)
-    return (
-        decoded if decoded.isprintable() and "\N{REPLACEMENT CHARACTER}" not in decoded else address
-    )
+    return is_web(address) and len(address) <= _LONGEST_LINK

@@ -15,6 +15,8 @@ from freshmap.index.engine.database import Database
 
 SITE_ID = "(SELECT min(id) FROM site WHERE url = :site)"
 
+_DELIMITERS = "#%&+/=?"
+
 
 def site_name(db: Database, text: str) -> str:
     site = listings.site_id(db, text if listings.id_of(db, text) else identity(text))
@@ -72,7 +74,9 @@ class Query:
         folds = {x: x.lower() if len(x.casefold()) > 1 else x.casefold() for x in "".join(cases)}
         folds = {x: y for x, y in folds.items() if x != y and len(y) == 1 and not x.isascii()}
         # In a URL, `é` is spelt `%C3%A9`, so each likely case is a pattern of its own.
-        in_urls = {quote(x, string.punctuation, errors="replace").lower() for x in cases}
+        # A screen shows `%3A` as `:` too, and what is copied from it must be found.
+        kept = string.punctuation, _DELIMITERS
+        in_urls = {quote(x, safe, errors="replace").lower() for x in cases for safe in kept}
         return {
             "q": _pattern(text.translate(str.maketrans(folds))),
             "q_ascii": re.sub(r"[^\0-\x7f]+", "%", _pattern(text)) if folds else _pattern(text),

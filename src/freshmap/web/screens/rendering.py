@@ -11,6 +11,7 @@ from starlette.responses import HTMLResponse
 from freshmap.common.formatting import counted, excerpt, is_code
 from freshmap.freshness.schedule import format_duration
 from freshmap.records import AlertKind, ChangeKind, LinkState, Severity, State, WhyNot, timestamp
+from freshmap.urls import is_web, readable
 from freshmap.web.api import alerts
 from freshmap.web.queries import activity
 from freshmap.web.responses import Error
@@ -20,7 +21,7 @@ from freshmap.web.view import View
 
 _FILTERS: tuple[Any, ...] = (
     *(counted, format_duration, timestamp, wording.clip, excerpt, wording.label),
-    *(wording.moment, wording.number, wording.percent, wording.readable, wording.relative),
+    *(wording.moment, wording.number, wording.percent, readable, wording.relative),
     *(wording.size, wording.status_tone, wording.tone, wording.with_code),
 )
 _CHOICES = AlertKind, ChangeKind, LinkState, Severity, State, WhyNot
@@ -68,7 +69,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters |= {function.__name__: function for function in _FILTERS}
-    environment.tests.update(web=wording.is_web, code=is_code)
+    environment.tests.update(web=is_web, code=is_code)
     environment.globals.update(
         {kind.__name__: list(map(str, kind)) for kind in _CHOICES},
         VERDICTS=wording.VERDICTS,

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from freshmap.common.formatting import counted
 from freshmap.records import State
+from freshmap.urls import readable
 from freshmap.web.api import sitemaps as sitemaps_api
 from freshmap.web.api import structure as api
 from freshmap.web.api import urls
@@ -70,7 +71,7 @@ def _drawable(node: Node, here: Address, colour: str) -> dict[str, Any]:
     return {
         "id": node.id,
         "kind": node.kind,
-        "name": "(index)" if node.name == "./" else wording.readable(node.name),
+        "name": "(index)" if node.name == "./" else readable(node.name),
         "href": links[node.kind],
         "about": list(filter(None, about)),
         "pages": node.pages,

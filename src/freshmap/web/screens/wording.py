@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime
-from urllib.parse import unquote
 
 from markupsafe import Markup, escape
 
 from freshmap.common.formatting import counted
 from freshmap.records import WhyNot
+from freshmap.urls import readable
 
 UNKNOWN = "–"
 VERDICTS = {
@@ -85,17 +85,6 @@ def relative(time: datetime, now: float) -> str:
 
 def clip(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
-
-
-def readable(address: str) -> str:
-    """Decode an address, unless that would bring in invisible or reordering marks."""
-    decoded = unquote(re.sub(r"(?i)%(?=2[356bf]|3[df])", "%25", address))  # Delimiters stay.
-    return decoded if decoded.isprintable() and "\ufffd" not in decoded else address
-
-
-def is_web(url: str) -> bool:
-    """Only these become links. An address of any other scheme stays text."""
-    return url.lower().startswith(("http://", "https://"))
 
 
 def shortened(text: str, sites: Iterable[str]) -> str:
