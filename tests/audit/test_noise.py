@@ -81,6 +81,9 @@ def test_the_summary_has_totals_and_the_checks_that_did_not_run(audited, index):
     not_run = " ".join(note for note in report.notes if "did not run" in note)
     assert all(code in not_run for code in ("mixed-content", "missing-title", "sitemap-broken"))
     assert "broken-link" not in not_run
+    for_a_client = " ".join(report.plain_notes)
+    assert "“A URL in the sitemap is broken”" in for_a_client
+    assert "sitemap-broken" not in for_a_client
 
 
 @pytest.mark.parametrize(

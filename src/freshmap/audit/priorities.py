@@ -81,12 +81,6 @@ def plain_message(finding: Finding) -> str:
     return (is_our_own and plain_advice(finding.message)) or finding.message
 
 
-def plain_notes(notes: Iterable[str]) -> list[str]:
-    """Return what a report's notes say to the site's owner."""
-    about_the_site = (note for note in notes if not note.startswith("Wrote "))
-    return list(dict.fromkeys(filter(None, map(plain_advice, about_the_site))))
-
-
 def plain_advice(text: str) -> str:
     """Return one of freshmap's notes or fixes, less the clauses that name a flag or a command."""
     sentences = _SENTENCE_END.split(_FLAG_ASIDE.sub("", text))

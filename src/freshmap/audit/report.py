@@ -3,9 +3,11 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from freshmap.audit.check import Check
 from freshmap.audit.extent import CrawlExtent
-from freshmap.audit.priorities import Priority, prioritize
+from freshmap.audit.priorities import Priority, plain_advice, prioritize
 from freshmap.audit.queries.findings import AuditFinding, FindingStore
 from freshmap.common.formatting import counted, summary_line
 from freshmap.common.outputs import replacing
@@ -15,10 +17,29 @@ from freshmap.records import Problem, Redirect, Severity
 from freshmap.settings.finding_rules import threshold
 
 
+class NotRun(NamedTuple):
+    """The checks that could not run on a site for one reason."""
+
+    site: str
+    why: str
+    checks: Sequence[Check]
+
+    def note(self, names: str) -> str:
+        return f"Checks that did not run on {self.site}, as {self.why}: {names}."
+
+    @property
+    def by_code(self) -> str:
+        return self.note(", ".join(check.code for check in self.checks))
+
+    @property
+    def by_title(self) -> str:
+        return self.note(", ".join(f"“{check.title}”" for check in self.checks))
+
+
 class Report:
     """Iterate over it for the findings: by severity, then by the pages that each cause touches.
 
-    `counts` holds the number of findings of each severity, and `notes` what was not checked.
+    `counts` holds the number of findings of each severity.
     `crawls` tells how much of each site was crawled.
     After a comparison, `against` names the old version, and `redirects` would mend what was lost.
     """
@@ -32,11 +53,13 @@ class Report:
         index: Location,
         crawls: Sequence[CrawlExtent],
         notes: Sequence[str],
+        not_run: Sequence[NotRun],
         fail_on: str = "error",
         file_finders: Sequence[Callable[[str | None], str | None]] = (),
     ) -> None:
         self._store, self.fail_on, self._file_finders = store, fail_on, file_finders
-        self.crawls, self.notes, self.counts = tuple(crawls), tuple(notes), store.counts()
+        self.crawls, self.counts = tuple(crawls), store.counts()
+        self._notes, self._not_run = notes, not_run
         self.sites, self._index = tuple(crawl.site for crawl in crawls), index
 
     @property
@@ -69,6 +92,18 @@ class Report:
     def caveats(self) -> list[str]:
         """Why the findings do not speak for the whole site as it is now. Empty if they do."""
         return [crawl.caveat for crawl in self.crawls if crawl.caveat]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was not checked."""
+        return tuple(dict.fromkeys([*self._notes, *(x.by_code for x in self._not_run)]))
+
+    @property
+    def plain_notes(self) -> list[str]:
+        """The notes for the site's owner, with no flag, command or check's code."""
+        about_the_site = (note for note in self._notes if not note.startswith("Wrote "))
+        notes = [*about_the_site, *(x.by_title for x in self._not_run)]
+        return list(dict.fromkeys(filter(None, map(plain_advice, notes))))
 
     def priorities(self) -> list[Priority]:
         """List what to fix, the most pressing first, in words for the site's owner."""

@@ -20,7 +20,7 @@ from freshmap.audit.custom.running import Connect, adapt
 from freshmap.audit.extent import crawl_extent
 from freshmap.audit.queries.findings import FindingRow, FindingStore
 from freshmap.audit.repeats import fold, page_at_fault
-from freshmap.audit.report import Report
+from freshmap.audit.report import NotRun, Report
 from freshmap.audit.rules import SeverityRules
 from freshmap.audit.sources.files import check_folders, shown_path
 from freshmap.audit.sources.locate import Locator
@@ -84,6 +84,7 @@ def audit(
 ) -> Report:
     """Audit the `chosen` sites, or all if none is. `notices` come from the crawl just made."""
     store, records, notes = FindingStore(), sites.load(db), list(notices)
+    not_run: list[NotRun] = []
     names = {n: name for n, name in site_names(db).items() if n in chosen or not chosen}
     unreached = [name for site, name in names.items() if records[site].phase == "failed"]
     if len(unreached) == len(names):
@@ -96,15 +97,14 @@ def audit(
         for check in plan.checks:
             store.add(check.code, check.title, check.fix, auditor.findings(check))
         notes += subject.notes
-        for why, codes in auditor.not_run.items():
-            notes.append(f"Checks that did not run on {name}, as {why}: {', '.join(codes)}.")
+        not_run += (NotRun(name, why, checks) for why, checks in auditor.not_run.items())
     crawls = [crawl_extent(db, site, name, records[site]) for site, name in names.items()]
     store.finish(sum(crawl.pages for crawl in crawls))
     if plan.baseline and plan.baseline.suppressed:
         notes.append(f"Findings left out as known from the baseline: {plan.baseline.suppressed:,}.")
     fail_on = plan.sources.settings().fail_on
     files = [_file_finder(records[site]) for site in names]
-    return Report(store, db.location, crawls, list(dict.fromkeys(notes)), fail_on, files)
+    return Report(store, db.location, crawls, notes, not_run, fail_on, files)
 
 
 def audit_comparison(comparison: Comparison, plan: Plan, now: float) -> Report:
@@ -128,7 +128,7 @@ class _SiteAuditor:
         self._rank_of = lru_cache(_CACHED_PAGES)(plan.rank_of or partial(rank_of, subject.db))
         self._file_of = lru_cache(_CACHED_PAGES)(_file_finder(subject.record))
         self._locator = Locator(subject, plan.old_folder) if subject.settings.sources else None
-        self.not_run: dict[str, list[str]] = defaultdict(list)  # Codes, by the reason.
+        self.not_run: dict[str, list[Check]] = defaultdict(list)  # By the reason.
 
     def findings(self, check: Check) -> Iterator[FindingRow]:
         subject, baseline = self._subject, self._plan.baseline
@@ -136,7 +136,7 @@ class _SiteAuditor:
         if severities.ignores_all:
             return
         if why := next(filter(None, (need(subject) for need in check.needs)), None):
-            self.not_run[why].append(check.code)
+            self.not_run[why].append(check)
             return
         rated = ((x, severities.severity(x, self._file_of(x.source))) for x in check.find(subject))
         kept = ((x, severity) for x, severity in rated if severity)

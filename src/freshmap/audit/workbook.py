@@ -17,7 +17,7 @@ from rich.cells import cell_len
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from freshmap.audit.priorities import Priority, plain_message, plain_notes
+from freshmap.audit.priorities import Priority, plain_message
 from freshmap.common.formatting import counted, legal_in_xml
 from freshmap.errors import StorageError
 
@@ -261,7 +261,7 @@ def _write_summary(
 
 
 def _notes(report: Report, repeats: str | None, limit: int | None) -> list[str]:
-    notes = [*report.caveats[1:], *plain_notes(report.notes)]
+    notes = [*report.caveats[1:], *report.plain_notes]
     if repeats:
         advice = f'The sheet "{repeats}" lists each of those pages.'
         notes.insert(0, f"A mistake that many pages repeat is one finding. {advice}")

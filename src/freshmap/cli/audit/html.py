@@ -56,8 +56,6 @@ def write_html(report: Report, limit: int | None) -> None:
 
     from jinja2 import Environment, StrictUndefined
 
-    from freshmap.audit.priorities import plain_notes
-
     def read(name: str) -> str:
         return files("freshmap").joinpath(name).read_text("utf-8")
 
@@ -72,7 +70,6 @@ def write_html(report: Report, limit: int | None) -> None:
         report=report,
         home=origin(report.sites[0]) if len(report.sites) == 1 and not report.against else None,
         sections=list(_sections(report, limit)),
-        notes=plain_notes(report.notes),
         style=style,
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),
         version=__version__,
