@@ -243,6 +243,15 @@ def test_the_map_sums_folders_and_the_links_between_them(shop):
 
 
 @pytest.mark.sqlite
+def test_a_large_page_is_read_only_when_that_is_asked_for(shop, monkeypatch):
+    monkeypatch.setattr("freshmap.web.screens.pages._LARGE_PAGE", 10)
+    screen = f"/document?url={shop.site.url}code"
+    at_once, asked = (get(shop.server, screen + more).text for more in ("", "&read=true"))
+    assert f'href="{screen}&amp;read=true"' in at_once
+    assert ["<pre>" in text for text in (at_once, asked)] == [False, True]
+
+
+@pytest.mark.sqlite
 def test_bad_requests_say_what_to_do(shop):
     home = shop.site.url
     for target, status, words in [
