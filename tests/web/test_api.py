@@ -256,6 +256,7 @@ def test_bad_requests_say_what_to_do(shop):
     home = shop.site.url
     for target, status, words in [
         ("urls?state=dead", 400, "one of queued"),
+        ("urls?state=ok&state=broken", 400, "given twice"),
         ("urls?limit=0", 400, "from 1 to 1000"),
         ("urls?offset=" + "9" * 30, 400, "whole number"),
         ("urls?stat=ok", 400, "Did you mean `state`"),

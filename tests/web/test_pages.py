@@ -285,6 +285,7 @@ def test_an_index_whose_crawl_fetched_nothing_says_so(tab, index, serve):
 def test_a_chosen_site_goes_from_screen_to_screen_and_back(tab, troubled, monkeypatch):
     monkeypatch.setenv("FRESHMAP_IGNORE", "*")  # As above, so that nothing is worked out again.
     sites, server = troubled
+    assert f"Alert on {sites['held'].url}" in get(server, "/").text
     page = visit(tab, server, "alerts")
     expect(page.locator(".alerts")).to_contain_text(f"Incident on {sites['held'].url}")
     choose(page, "Site", sites["whole"].url)

@@ -12,6 +12,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 
+from freshmap.errors import UsageError
 from freshmap.index.engine.connect import connected
 from freshmap.index.engine.database import Location
 from freshmap.web import openapi
@@ -57,8 +58,7 @@ class _Answer:
 
     def _call(self, request: Request, held: ExitStack) -> Response:
         db = held.enter_context(connected(self._index, "read"))
-        given = {**request.query_params, **request.path_params}
-        given.pop("token", None)
+        given = _query(request) | request.path_params
         values = self._signature.read(request.scope["path"], given, db)
         return self._respond(request, View(db, self._clock(), self._jobs, held), values)
 
@@ -72,6 +72,15 @@ class _Screen(_Answer):
         query = {name: x for name, x in values.items() if name not in request.path_params}
         address = Address(request.scope["path"], query)
         return render_screen(self._function.__name__, view, address, context)
+
+
+def _query(request: Request) -> dict[str, str]:
+    """A filter that is given twice is refused, as heeding only one would give other rows."""
+    given: dict[str, str] = {}
+    for name, text in request.query_params.multi_items():
+        if name != "token" and text.strip() and given.setdefault(name, text) != text:
+            raise UsageError(f"`{name[:100]}` is given twice. It takes one value.")
+    return given
 
 
 def refuse(request: Request, cause: Exception) -> Response:
