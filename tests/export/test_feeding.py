@@ -5,8 +5,10 @@ import json
 import re
 from pathlib import Path
 
+import psycopg
 import pytest
 
+import freshmap
 from freshmap import UsageError
 from tests.export.test_increments import files_in
 from tests.support.living import page, words
@@ -98,6 +100,18 @@ def test_filters_and_size_on_the_command_line(site, index, cli):
     Path("freshmap.toml").write_text("chunk_size = 120")
     lines = export("jsonl", "-").out.splitlines()
     assert 60 < max(len(json.loads(line)["text"]) for line in lines) <= 120
+
+
+@pytest.mark.postgresql
+def test_a_role_that_may_only_read(site, index, location):
+    with psycopg.connect(location) as db:
+        [(schema,)] = db.execute("SELECT current_schema()")
+        db.execute(f"CREATE ROLE {schema} LOGIN; GRANT USAGE ON SCHEMA {schema} TO {schema}")
+        db.execute(f"GRANT SELECT ON ALL TABLES IN SCHEMA {schema} TO {schema}")
+    reader = freshmap.open(location.replace("freshmap@", f"{schema}@"))
+    assert list(chunks := reader.chunks()) == list(index.chunks())
+    assert "cannot be written to" in chunks.summary.notices[0]
+    assert reader.read(next(reader.search("more")).section_url).markdown.startswith("## More")
 
 
 @pytest.mark.sqlite

@@ -11,7 +11,8 @@ from freshmap.errors import StorageError, UnusableIndexError, UsageError
 from freshmap.export import cursors, run
 from freshmap.export.run import Chunks, Exported, ExportRequest, Format
 from freshmap.index import listings
-from freshmap.index.ledger import Ledger, Selection
+from freshmap.index.engine.database import Database
+from freshmap.index.ledger import Ledger, Selection, try_writing
 from freshmap.settings import Settings, Sources, UrlFilter, check
 
 Globs = str | Iterable[str]
@@ -98,7 +99,7 @@ class Exporting(Handle):
             change = None if after is None else cursors.change_of(after, mark, feed.last_id(db))
             if chosen.is_incremental:
                 with suppress(StorageError, UnusableIndexError):
-                    writer = stack.enter_context(self._connected("write"))
+                    writer = stack.enter_context(self._ledger_writer())
             ledger = Ledger(db, writer, selection, change)
             omitted = documents.left_out(db, site_id) if selection is Selection.DOCUMENTS else {}
             ledger.open()
@@ -115,6 +116,12 @@ class Exporting(Handle):
                 left_out=documents.reasons_within(omitted, urls),
                 unreadable={},
             )
+
+    @contextmanager
+    def _ledger_writer(self) -> Iterator[Database]:
+        with self._connected("write") as db:
+            try_writing(db)
+            yield db
 
 
 def _url_filter(include: Globs, exclude: Globs) -> UrlFilter:

@@ -32,6 +32,12 @@ class Entry(NamedTuple):
     due_until: int = 0  # Increments after this cursor, or a lower one, must cover it.
 
 
+def try_writing(db: Database) -> None:
+    """Fail now if the ledger cannot be kept: PostgreSQL lets in a role that may only read."""
+    with db.transaction():
+        db.execute("DELETE FROM exported WHERE 1 = 0")
+
+
 class Ledger:
     """One export's use of a ledger. With no `writer`, it is read and not kept up."""
 
