@@ -169,6 +169,8 @@ API = {
     "/java/util/List.html": "<title>List</title><h1>List</h1><h3 id='add(E)'>add</h3><p>Appends.",
     "/java/awt/List.html": "<title>List</title><h1>List</h1><p>A widget.",
     "/uses": "<title>Uses of java.util.List</title><p>java.util.List, List.add and os.Path.glob",
+    "/io": "<title>Package java.io</title><p>About java.io.",
+    **{f"/use{n}": f"<title>Use {n}</title><h2 id=java.io>In java.io</h2>" for n in range(6)},
 }
 
 
@@ -183,6 +185,7 @@ def test_a_definition_comes_first_and_is_linked_to(crawl, index):
         "unanchored": ("paths.html#top", "Paths"),
         "afterword": ("paths.html#top", "Paths"),
         "java.util.List": ("java/util/List.html", "List"),
+        "java.io": ("io",),
         "List.add()": ("java/util/List.html#add(E)", "List", "add"),
     }
     best = {words: next(index.search(words)) for words in expected}

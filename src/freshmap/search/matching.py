@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from freshmap.search.languages import COMPOUNDING
 from freshmap.search.query import Term
-from freshmap.search.store.shards import SLOT_BITS, Positions, Snapshot, united
-from freshmap.search.words import PART, SHORTEST_PART, stem_keys
+from freshmap.search.store.shards import SLOT_BITS, Field, Positions, Snapshot, united
+from freshmap.search.words import PART, SHORTEST_PART, address_prefix, stem_keys
 
 NOWHERE: Positions = np.empty(0, np.int32)
+_MOST_DEFINING = 5  # An anchor that more pages have is a label, and defines nothing.
 
 
 class Matcher:
@@ -35,6 +36,16 @@ class Matcher:
             keys = self._keys(word, self._snapshot.languages)
             self._words[word, is_prefix] = self._snapshot.positions(keys, as_prefixes=is_prefix)
         return self._words[word, is_prefix]
+
+    def definitions(self, identifier: str) -> tuple[Positions, Positions]:
+        """Return the titles and terms whose addresses end in a name, and those that are just it."""
+        if (address := address_prefix(identifier)) is None:
+            return NOWHERE, NOWHERE
+        found = self._snapshot.positions([address], as_prefixes=True)
+        if np.count_nonzero(self.pages(found)) > _MOST_DEFINING:
+            _, fields = self._snapshot.locate(found >> SLOT_BITS)
+            return found[fields == Field.TITLE], NOWHERE
+        return found, self._snapshot.positions([address])
 
     def cost(self, term: Term) -> int:
         """Return about how many positions must be read to find a term."""

@@ -17,7 +17,7 @@ from freshmap.search.matching import NOWHERE, Matcher, near
 from freshmap.search.query import Query, Role, Term
 from freshmap.search.scoring import Mask, Scorer, Scores
 from freshmap.search.store.shards import Field, Positions, Snapshot, united
-from freshmap.search.words import address_prefix, name_key
+from freshmap.search.words import name_key
 
 _NEAR, _WRITTEN, _PHRASE, _NAME, _HINT = 0.4, 0.5, 0.5, 2.0, 0.3  # Beside 1 for a usual term.
 _NEAR_WORDS = 4
@@ -43,14 +43,15 @@ class Ranking:
         self._any, self._every, self._written = np.zeros(count, bool), *np.ones((2, count), bool)
         self._topics = self._affordable() if query.is_question else query.topics
         self._named = snapshot.positions([name_key(query.words)])
-        self._definitions = NOWHERE
+        self._definitions: list[Positions] = []
         self._add_terms()
         self._add_combinations()
         self._matches = self._matching()
         self._scores = self._scorer.finish() * _standing(snapshot, now)
-        self._defining = self._matcher.pages(self._definitions)
+        self._defining = self._matcher.pages(united(NOWHERE, *self._definitions))
         self._scorer.prefer(self._named, Field.TITLE)
-        self._scorer.prefer(self._definitions, Field.TITLE, Field.NAME)
+        for positions in self._definitions:
+            self._scorer.prefer(positions, Field.TITLE, Field.NAME)
 
     def _affordable(self) -> list[Term]:
         """Return the query's terms, less those that say least and cost most on a large site."""
@@ -81,12 +82,10 @@ class Ranking:
 
     def _add_identifier(self, identifier: str) -> Mask:
         """Score an identifier as it is written. Tell which pages define it: they may not say it."""
-        snapshot, addresses = self._snapshot, list(filter(None, [address_prefix(identifier)]))
-        definitions = snapshot.positions(addresses, as_prefixes=True)
-        self._definitions = united(self._definitions, definitions)
-        defining = self._scorer.add(_NAME, definitions)
-        self._scorer.add(_NAME, snapshot.positions(addresses))  # The whole name beats its ending.
-        writing = self._scorer.add(_WRITTEN, snapshot.positions([identifier]))
+        ending, whole = self._matcher.definitions(identifier)
+        self._definitions += [ending, whole]
+        defining = self._scorer.add(_NAME, ending)
+        writing = self._scorer.add(_WRITTEN, self._snapshot.positions([identifier]))
         self._written &= writing | defining
         return defining
 
