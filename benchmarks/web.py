@@ -70,7 +70,6 @@ def screens_of(home: str, word: str) -> dict[str, str]:
         "The most linked page": at("page", url=popular),
         "A page larger than 99%": at("page", url=large),
         "Its document and DOM": at("document", url=large),
-        "Those of the largest page": at("document", url=url_at("-size")),
         "Map": "map",
         "Sitemaps": "sitemaps",
     }

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 Offset = Annotated[int, "How many to skip."]
-Read = Annotated[bool, "Read the document even of a large page."]
-_LARGE_PAGE = 1_000_000  # Bytes. Each million takes a third of a second to read.
+Read = Annotated[bool, "Read the page even if it is large."]
+_LARGE_PAGE = 1_000_000  # Bytes. Each million takes about half a second to read.
 _FEW = Paging(limit=8)
 _ELEMENTS, _CHARACTERS = 2000, 40_000  # On one screen.
 
@@ -50,11 +50,12 @@ def page(view: View, url: api.Address, site: Site = None, offset: Offset = 0) ->
 def document(
     view: View, url: api.Address, site: Site = None, offset: Offset = 0, read: Read = False
 ) -> dict[str, Any]:
-    elements = api.dom(view, url, offset, _ELEMENTS)
-    known, branches = api.facts(view, url), _branches(elements.items)
-    context: dict[str, Any] = {"page": known, "elements": elements, "branches": branches}
+    known = api.facts(view, url)
     if (known.size or 0) > _LARGE_PAGE and not read:
-        return context | {"document": None, "why": None}
+        return {"page": known, "elements": None, "document": None}
+    elements = api.dom(view, url, offset, _ELEMENTS)
+    branches = _branches(elements.items)
+    context: dict[str, Any] = {"page": known, "elements": elements, "branches": branches}
     try:
         text = api.document(view, url)
     except HTTPException as refusal:  # A stub has a DOM, even if it leads to no document.
