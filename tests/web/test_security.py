@@ -1,6 +1,10 @@
+import asyncio
 import signal
+import socket
 import subprocess
 import sys
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
@@ -107,3 +111,18 @@ def test_the_command_serves_until_it_is_stopped_and_leaves_nothing(crawled, tmp_
         finally:
             process.send_signal(signal.SIGTERM)
     assert (process.returncode, list(scratch.iterdir())) == (0, [])
+
+
+def test_stopping_during_a_download_prints_no_traceback(monkeypatch, caplog):
+    async def endless(scope, receive, send):
+        await send({"type": "http.response.start", "status": 200})
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr("freshmap.web.serving._SECONDS_TO_FINISH", 0)
+    server = freshmap.Server(endless, socket.create_server(("127.0.0.1", 0)), "", None, ExitStack())
+    with closing(HTTPConnection("127.0.0.1", server.port)) as client, server:
+        client.request("GET", "/")
+        download = client.getresponse()
+    download.close()
+    assert "Cancel 1 running task" in caplog.text
+    assert "Traceback" not in caplog.text

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from freshmap.errors import UsageError
 
 if TYPE_CHECKING:
+    from logging import LogRecord
     from socket import socket
 
     from starlette.types import ASGIApp
@@ -29,6 +30,8 @@ class Server(AbstractContextManager["Server"]):
     def __init__(
         self, app: "ASGIApp", listener: "socket", url: str, token: str | None, held: ExitStack
     ) -> None:
+        import logging
+
         import uvicorn
 
         self.url, self.token, self._held = url, token, held
@@ -42,6 +45,7 @@ class Server(AbstractContextManager["Server"]):
             server_header=False,
             timeout_graceful_shutdown=_SECONDS_TO_FINISH,
         )
+        logging.getLogger("uvicorn.error").addFilter(_is_worth_logging)
         self._server = uvicorn.Server(config)
         self._thread = Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()
@@ -54,6 +58,13 @@ class Server(AbstractContextManager["Server"]):
         self._server.should_exit = True
         self._held.close()  # This frees the requests that wait for that work.
         self._thread.join()
+
+
+def _is_worth_logging(record: "LogRecord") -> bool:
+    """A download that is cut short when the server stops is no fault, and gets no traceback."""
+    from asyncio import CancelledError
+
+    return not (record.exc_info and isinstance(record.exc_info[1], CancelledError))
 
 
 def serve(
