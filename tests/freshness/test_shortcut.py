@@ -5,7 +5,7 @@ import pytest
 from freshmap.freshness import shortcut
 from freshmap.freshness.classify import Titles, content_edits
 from freshmap.freshness.compare import compare
-from freshmap.freshness.evidence import Evidence
+from freshmap.freshness.evidence import Evidence, Slot
 from freshmap.parse.content.regions import ContentRules
 from freshmap.parse.version import read_version
 from tests.freshness.test_classes import prose
@@ -29,7 +29,8 @@ def edits(comparison):
         (["head"], "<script src=/{}.js></script><!-- c -->", "a", "b", False, 0),
         (["menu"], "{}", "Home", "Start", False, 0),
         (["footer"], "Last updated on {} May 2026", "3", "9", False, 0),
-        (["footer"], "Release {}", "2.1", "2.2", False, 5),
+        (["footer"], "Release {}", "2.1", "2.2", False, 0),
+        (["footer"], "Call 555 {}", "0100", "0199", False, 12),
         (["footer"], f"<p>{SENTENCE}", "3", "4", False, 12),
         (["first"], f"<p>{SENTENCE}", "3", "4", True, 0),
         (["first", "second"], f"<ul><li>One<li>{SENTENCE}<li>Two</ul>", "3", "<b>4</b>", True, 0),
@@ -62,3 +63,30 @@ def test_a_page_with_no_main_is_read_in_part_once_the_site_is_known():
         [edit] = edits(shortcut.compare_responses(URL, versions, RULES, [], precedents))
         assert (edit.heading, edit.new) == ("Kettle > Use > Care", SENTENCE.format(4))
     assert precedents.whole_pages == 1
+
+
+def both_ways(old, new, precedents):
+    """Return the shortcut's comparison, and that of the whole pages."""
+    versions = [([], page.encode()) for page in (old, new)]
+    whole = compare(*(read_version(URL, *version, RULES) for version in versions))
+    return shortcut.compare_responses(URL, versions, RULES, [], precedents), whole
+
+
+@pytest.mark.parametrize("texts", [("Open today", "Closed today"), ("Seats: 3", "Seats: 2")])
+def test_what_other_pages_left_out_is_an_edit_where_the_document_holds_it(texts):
+    precedents, page = shortcut.Precedents(), "<h1>Hall</h1>{}<aside>{}<p>{}</aside>"
+    for menu in ["<ul><li><a href=/a>Map</a></ul>"] * 11 + [""]:  # Without one, it is a notice.
+        pages = (page.format(prose(1, 3), menu, text) for text in texts)
+        short, whole = map(edits, both_ways(*pages, precedents))
+        assert short == whole
+        assert [(edit.old, edit.new) for edit in short] == ([] if menu else [texts])
+
+
+def test_a_new_menu_stays_template_beside_a_token_that_changes_across_the_site():
+    first = f"<p>{SENTENCE.format(3)} <a href=/a?key={{}}>More</a>"
+    pages = (
+        PAGE.format(prose=prose(1, 2), **PLAIN | {"menu": x, "first": first.format(x)})
+        for x in ("Home", "Start")
+    )
+    for comparison in both_ways(*pages, shortcut.Precedents()):
+        assert not content_edits(comparison, 0, Evidence({"?key": Slot(wide_at=0)}), Titles([]))

@@ -3,11 +3,13 @@
 Selecting a document costs several times what crawling its page does, and most differences are
 plain without it:
 - one that is masked even in a document, such as a stamp, is none;
-- links outside the content region are template, even if the document holds them;
+- links and a footer's release, outside the content region, are template, even if the
+  document holds them;
 - prose that is added, cut or reworded in a marked region is content, even if it does not.
 
-Others are plain once several pages of the site have shown how they are read, and the very same
-edit of the template is not read again. If any difference is not plain, whole pages are compared.
+What the site's earlier pages have shown can make more of them content, and spares reading the very
+same edit of the template again. It cannot tell that this page's document leaves some words out.
+If any difference is not plain, whole pages are compared.
 """
 
 import re
@@ -17,8 +19,8 @@ from dataclasses import replace
 
 from freshmap.freshness.classify import are_unrelated, is_substance
 from freshmap.freshness.compare import Comparison, Hunk, compare
-from freshmap.freshness.kinds import are_links, is_prose
-from freshmap.models import Block, Headers, Reading
+from freshmap.freshness.kinds import are_links, is_prose, is_release
+from freshmap.models import Headers, Reading
 from freshmap.parse.content.regions import ContentRules
 from freshmap.parse.text import is_offer
 from freshmap.parse.version import find_difference, read_differing, read_version
@@ -34,7 +36,6 @@ class Precedents:
         self.whole_pages = 0
         self.watched: set[str] = set()  # Slots.
         self.is_document: dict[str, bool] = {}  # Whether all of a slot's blocks were, unmasked.
-        self.left_out: Counter[tuple[str, str]] = Counter()  # Blocks, by slot and text.
         self.template_edits: Counter[int] = Counter()  # By a hash of their markup.
 
     def note(self, old: Reading, new: Reading, comparison: Comparison) -> None:
@@ -46,8 +47,6 @@ class Precedents:
                 is_so_far = self.is_document.get(block.slot, True)
                 self.is_document[block.slot] = is_so_far and (block.slot, block.text) in document
             self.watched.update(block.slot for block in watched)
-        outside = (b for b in old.blocks + new.blocks if not (b.in_region or b.is_content))
-        self.left_out.update({(block.slot, block.text) for block in outside})
 
     def is_for_prose(self, slot: str) -> bool:
         """Tell whether a slot is watched, or is on too few pages to be the template's."""
@@ -55,8 +54,8 @@ class Precedents:
         return is_rare or slot in self.watched
 
     def trim(self) -> None:
-        if len(self.is_document) + len(self.left_out) + len(self.template_edits) > _MOST_KEPT:
-            for known in (self.watched, self.is_document, self.left_out, self.template_edits):
+        if len(self.is_document) + len(self.template_edits) > _MOST_KEPT:
+            for known in (self.watched, self.is_document, self.template_edits):
                 known.clear()
             self.whole_pages = 0
 
@@ -99,9 +98,11 @@ def _compare_parts(
     for block in old.blocks + new.blocks:  # As such, the least is masked.
         block.is_content, block.is_about = True, False
     comparison = compare(old, new, ignored)
-    hunks = [hunk for hunk in comparison.hunks if not _is_template(hunk, precedents)]
+    # The blocks go with their hunks, or those would be back when the rest is aligned again.
+    template = {block for hunk in filter(_is_template, comparison.hunks) for block in hunk.blocks}
+    comparison = comparison.without(template)
     by_slot: dict[str, Hunk] = defaultdict(lambda: Hunk([], [], 0))
-    for hunk in hunks:
+    for hunk in comparison.hunks:
         for block in hunk.old:
             by_slot[block.slot].old.append(block)
         for block in hunk.new:
@@ -110,20 +111,15 @@ def _compare_parts(
     is_plain = bylines.isdisjoint(by_slot) and all(
         _is_content(changed, precedents, is_marked=is_marked) for changed in by_slot.values()
     )
-    return replace(comparison, hunks=hunks, is_new_theme=False) if is_plain else None
+    return replace(comparison, is_new_theme=False) if is_plain else None
 
 
-def _is_template(hunk: Hunk, precedents: Precedents) -> bool:
+def _is_template(hunk: Hunk) -> bool:
     return all(
         not (block.in_region or is_substance(block) or is_offer(block.text))
-        and (are_links([block]) or _is_left_out(block, precedents))
+        and (are_links([block]) or is_release(block))
         for block in hunk.blocks
     )
-
-
-def _is_left_out(block: Block, precedents: Precedents) -> bool:
-    is_often = precedents.left_out[block.slot, block.text] >= _ENOUGH_PAGES
-    return is_often and block.slot not in precedents.watched
 
 
 def _is_content(changed: Hunk, precedents: Precedents, *, is_marked: bool) -> bool:
