@@ -24,8 +24,9 @@ LOCKED_BY = """
 
 @pytest.fixture(scope="module")
 def server():
-    with Cluster(is_durable=True) as durable:
-        yield durable
+    """One to crash. Only its processes die, so it needs no fsync, which a slow disk drags out."""
+    with Cluster() as own:
+        yield own
 
 
 def start_worker(processes, name, *flags):
@@ -53,7 +54,7 @@ def freeze_with_the_lock(processes, workers):
     """Stop a worker inside a write transaction, held there by a table that it needs."""
     with connected(locate(processes.address), "write") as db, db.connection.transaction():
         db.execute("LOCK TABLE observation IN SHARE MODE")
-        [(name,)] = until(lambda: processes.ask(f"{LOCKED_BY} AND wait_event = 'relation'"))
+        [(name,), *_] = until(lambda: processes.ask(f"{LOCKED_BY} AND wait_event = 'relation'"))
         workers[name].send_signal(signal.SIGSTOP)
     return name
 
@@ -62,10 +63,12 @@ def freeze_with_the_lock(processes, workers):
 def test_four_workers_outlast_every_mishap(server, serve, hosts, pages):
     sites = [serve(tree(pages)) for _ in range(hosts)]
     with Processes(server.new_schema()) as processes:
+        # The work comes last, or the first worker could finish it while the others start.
+        with connected(locate(processes.address), "create"):
+            workers = {x: start_worker(processes, x, "--user-agent", x) for x in "abcd"}
+        until(lambda: processes.members() == 4)
         index = freshmap.open(processes.address)
         index.crawl([site.url for site in sites], delay=DELAY, max_pages=0)
-        workers = {x: start_worker(processes, x, "--user-agent", x) for x in "abcd"}
-        until(lambda: processes.members() == 4)
 
         workers.pop(fetcher(sites, workers)).kill()
 
