@@ -169,6 +169,8 @@ def test_a_long_menu_gives_the_same_links_once_it_is_known(monkeypatch, layout):
         ("http://a.org/b/", menu.replace("fa-eye", "fa-trash")),
         ("http://a.org/b/", menu.replace("Item 5<", "Other<")),
         ("http://a.org/b/", menu.replace('<a href="/5"', '<a\nhref="/5"')),
+        ("http://a.org/b/", menu.replace('<a href="/9"', '<a\nclass="active" href="/9"')),
+        ("http://a.org/b/", f"<template>{menu}</template><main>{menu}</main>"),
         ("http://a.org/b/", f"<meta name=robots content=nofollow>{menu}"),
         ("http://b.org/", menu),
     ]

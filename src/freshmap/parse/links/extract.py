@@ -29,14 +29,16 @@ def find_links(
     found, limit = link_elements(document), settings.max_links
     boxes = repeated_menus(document, regions) if LEAST_LINKS <= len(found) <= limit else []
     menus = [read_menu(box, targets, nofollow=nofollow) for box in boxes]
+    menu_lines = []
     for box, menu in zip(boxes, menus, strict=True):
         start = found.index(next(box.iter_elements(LINK_TAGS)))
+        menu_lines += menu.lines_of(found[start : start + menu.size])
         del found[start : start + menu.size]
 
     own = read_columns(document, found, limit, nofollow=nofollow)
     content = regions.content_elements((*LINK_TAGS, *add_styles(document, own)))
     in_content = [1 if element in content else 0 for element in own.elements]
-    places, lines, roles, labels = own.places, own.lines, own.roles, own.labels
+    places, lines, roles, labels = own.places, own.lines + menu_lines, own.roles, own.labels
     urls = targets.of_all(own.hrefs)
     doubtful = {
         places[nth]: (own.elements[nth], own.texts[nth], urls[nth])
@@ -44,9 +46,8 @@ def find_links(
     }
 
     for box, menu, place in zip(boxes, menus, places_of(document, boxes), strict=True):
-        line, menu_urls = box.source_line or 0, menu.targets_on(targets)
+        menu_urls = menu.targets_on(targets)
         places += [place + x for x in menu.places]
-        lines += [line + x for x in menu.lines]
         in_content += [0] * len(menu.labels)
         roles += menu.roles
         labels += menu.labels

@@ -26,16 +26,20 @@ _STATE = re.compile(r' (?:class|aria-current)="[^"<>]*"(?=[^<>]*>)')
 
 @dataclass(slots=True)
 class Menu:
-    """A menu's links, with places and lines counted from its own."""
+    """A menu's links, with places counted from its own."""
 
     size: int  # In link elements.
     places: list[int]
-    lines: list[int]
+    owners: list[int]  # Which of those each link is in.
     roles: list[int]
     labels: list[Label]
     targets: list[str | None]
     relative: dict[int, str]  # The addresses whose targets depend on the page.
     doubtful: dict[int, str]  # The texts of the anchors that may be actions.
+
+    def lines_of(self, elements: list[Element]) -> list[int]:
+        """Serializing drops the line breaks within tags, so equal menus may differ in lines."""
+        return [elements[nth].source_line or 0 for nth in self.owners]
 
     def targets_on(self, page: Targets) -> list[str | None]:
         found, hrefs = self.targets.copy(), list(self.relative.values())
@@ -54,8 +58,7 @@ def repeated_menus(document: Document, regions: Regions) -> list[Element]:
     if body is None:
         return []
     boxes = (box for root in _template_roots(body, regions) for box in _long_lists(root))
-    plain = (box for box in boxes if box.source_line and box.select_one("template") is None)
-    glimpses = {box: _glimpse(box) for box in plain}
+    glimpses = {box: _glimpse(box) for box in filter(_is_live, boxes)}
     repeated = [box for box, glimpse in glimpses.items() if glimpse in _glimpsed]
     if len(_glimpsed) > _MOST_GLIMPSES:
         _glimpsed.clear()
@@ -64,21 +67,18 @@ def repeated_menus(document: Document, regions: Regions) -> list[Element]:
 
 
 def read_menu(box: Element, targets: Targets, *, nofollow: bool) -> Menu:
-    line = box.source_line or 0
-    # Serializing drops the line breaks within tags.
-    height = (box.select("a[href]")[-1].source_line or 0) - line
-    key = xxh3_128_intdigest(_STATE.sub("", box.html).encode()), height, targets.origin, nofollow
+    key = xxh3_128_intdigest(_STATE.sub("", box.html).encode()), targets.origin, nofollow
     if menu := _known.get(key):
         return menu
     found = list(box.iter_elements(LINK_TAGS))
     read = read_columns(box, found, len(found), nofollow=nofollow)
-    urls = targets.of_all(read.hrefs)
+    urls, numbers = targets.of_all(read.hrefs), {x: nth for nth, x in enumerate(found)}
     if sum(known.size for known in list(_known.values())) > _MOST_LINKS_KNOWN:
         _known.clear()
     menu = _known[key] = Menu(
         size=len(found),
         places=read.places,
-        lines=[x - line for x in read.lines],
+        owners=[numbers[element] for element in read.elements],
         roles=read.roles,
         labels=read.labels,
         targets=urls,
@@ -114,6 +114,11 @@ def _long_lists(box: Element) -> list[Element]:
             return list(parts)
         (box,) = parts
     return [box]
+
+
+def _is_live(box: Element) -> bool:
+    """The links in a `template` may be placeholders, which are not the page's."""
+    return box.closest("template") is None and box.select_one("template") is None
 
 
 def _glimpse(box: Element) -> tuple[object, ...]:
