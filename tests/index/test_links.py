@@ -6,9 +6,10 @@ from collections import Counter
 import pytest
 
 import freshmap
+from freshmap.audit.queries.links import link_at
 from freshmap.crawl.pipeline import batches
 from freshmap.crawl.store import links as writing
-from freshmap.index.engine import connect, segments
+from freshmap.index.engine import connect, postgres, segments
 from tests.index.test_formats import restore
 
 PATHS = [f"/{n or ''}" for n in range(24)]
@@ -102,10 +103,37 @@ def test_segments_stay_few_and_hold_each_edge_once(serve, index):
         assert db.value("SELECT count(*) FROM edge") == db.value(edges)
 
 
+@pytest.mark.sqlite
+def test_one_link_is_found_without_reading_the_pages_others(serve, index, monkeypatch):
+    monkeypatch.setattr(writing, "_USUAL_STRETCH", 64)
+    index.crawl(serve({"/": "".join(f"<a href=#{n}>{n}</a>" for n in range(900))}).url)
+    with connect.connected(index.path, "read") as db:
+        [(source, place)] = db.rows("SELECT source, max(place) FROM link")
+        steps = []
+        db.connection.set_progress_handler(lambda: steps.append(1), 1)
+        assert link_at(db, source, place).text == "899"
+        assert len(steps) < 900
+
+
+def has_statistics(db):
+    sql = "SELECT 1 FROM pg_stats WHERE schemaname = current_schema() AND tablename = 'page_block'"
+    return db.value(sql)
+
+
+@pytest.mark.postgresql
+def test_a_few_pages_with_many_links_are_analysed(serve, index, monkeypatch):
+    monkeypatch.setattr(postgres, "_STATISTICS_SECONDS", 0)
+    index.crawl(serve({"/": "".join(f"<a href=#{n}>{n}</a>" for n in range(900))}).url)
+    with connect.connected(index.path, "read") as db:
+        assert has_statistics(db)
+
+
 def test_a_site_is_crawled_on_after_an_upgrade(serve, index, location):
     """New URLs and labels take ids that none of the old ones has."""
     restore(3, location)
     before = len(list(index.links()))
+    with connect.connected(index.path, "read") as db:
+        assert not db.is_shared or has_statistics(db)
     site = serve({"/": '<a href="/a">A</a>', "/a": '<a href="/">Home</a>'})
     index.crawl(site.url)
     assert len(list(index.links())) == before + 2

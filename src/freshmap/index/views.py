@@ -17,6 +17,11 @@ BLOCK_LINK_COLUMNS = (
     "b.source, b.place + l.place AS place, l.target, l.label, b.line + l.line AS line,"
     " l.in_content, l.edge"
 )
+# The row of `link` with the source ?1 and the place ?2. The view would read all the page's links.
+LINK_AT = f"""(
+    SELECT {BLOCK_LINK_COLUMNS} FROM page_block b
+    CROSS JOIN block_link l ON l.block = b.block AND l.place = ?2 - b.place WHERE b.source = ?1
+)"""
 HALF_FRESH_SECONDS = 7 * 86400
 DUE_AT = "max(plan.due_at - site.lead, plan.earliest)"
 _SQL_NOW = "strftime('%s', 'now')"

@@ -4,18 +4,19 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from freshmap.index.engine.database import Database, id_list
-from freshmap.index.views import landing
+from freshmap.index.views import LINK_AT, landing
 from freshmap.models import LINKS_OF_AN_ELEMENT, Role
 from freshmap.records import State
 
 _FEW_TARGETS = 500
 _SOURCES_AT_ONCE = 50
 _OURS = "s.site = ? AND s.duplicate_of IS NULL"
-_LINKS = f"""
+_LINKS_IN = f"""
     SELECT s.id, s.url, l.target, label.kind, label.rel, label.href, label.text, nullif(l.line, 0),
         l.place / {LINKS_OF_AN_ELEMENT}, CASE WHEN l.in_content THEN 'content' ELSE 'template' END
-    FROM link l JOIN url s ON s.id = l.source JOIN label ON label.id = l.label
+    FROM {{}} l JOIN url s ON s.id = l.source JOIN label ON label.id = l.label
 """
+_LINKS = _LINKS_IN.format("link")
 _TARGETS = """
     SELECT id, url, site, state, status, coalesce(error, reason, ''), redirect_to, failing_since,
         barred_by
@@ -147,7 +148,7 @@ def with_fragments(db: Database, sources: list[int]) -> Iterator[tuple[int, str,
 
 
 def link_at(db: Database, source: int, place: int) -> Link:
-    return Link._make(db.rows(f"{_LINKS} WHERE l.source = ? AND l.place = ?", (source, place))[0])
+    return Link._make(db.rows(_LINKS_IN.format(LINK_AT), (source, place))[0])
 
 
 def in_template(db: Database, url: str) -> set[int]:

@@ -64,6 +64,7 @@ _LOCK_TRY_SECONDS = 0.5
 _ROWS_FETCHED = 2000
 _IDS_AT_ONCE = 500
 _STATISTICS_SECONDS = 2
+_GROWING_TABLES = "url, page, page_block, block_link, label, plan, observation, host"
 _FORMAT = "freshmap_format"
 # A client that has stopped, in a transaction or in the middle of a COPY, is waited for.
 _EVICT = f"""
@@ -71,6 +72,11 @@ _EVICT = f"""
     WHERE locktype = 'advisory' AND granted AND classid = {APPLICATION_ID}
         AND objid = hashtext(current_schema())::oid AND datname = current_database()
         AND wait_event_type = 'Client' AND state_change < now() - make_interval(secs => ?)
+"""
+# Since it was last analysed. With a long menu, even a few pages have too many links for a bad plan.
+_HAS_DOUBLED = """
+    SELECT 1 FROM pg_class WHERE oid IN ('page'::regclass, 'block_link'::regclass)
+        AND pg_relation_size(oid) / 8192 > 2 * relpages + 8
 """
 _WORKERS = "SELECT count(*) FROM worker WHERE expires > extract(epoch FROM clock_timestamp())"
 _RELATIONS = """
@@ -194,6 +200,8 @@ class PostgresDatabase(Database):
         for name, _ in set(self.rows(_RELATIONS)) - old_relations:
             for privilege, role in self.rows(_GRANTS):
                 self.execute(f"GRANT {privilege} ON {name} TO {role}")
+        # New tables and indexes have no statistics, and a large index would not grow into any.
+        self.execute(f"ANALYZE {_GROWING_TABLES}")
 
     def _create_views(self, command: str) -> None:
         self.build_inlinks()
@@ -324,10 +332,8 @@ class PostgresDatabase(Database):
 
     def _analyze_if_grown(self) -> None:
         """Autovacuum comes once a minute, in which a new index grows a hundredfold."""
-        known = "SELECT reltuples FROM pg_class WHERE oid = 'page'::regclass"
-        if self.value(f"SELECT pg_relation_size('page') / 400 > 2 * ({known}) + 500"):
-            tables = "url, page, page_block, block_link, label, plan, observation, host"
-            self.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
+        if self.value(_HAS_DOUBLED):
+            self.execute(f"ANALYZE (SKIP_LOCKED) {_GROWING_TABLES}")
         self._analysed_at = time.monotonic()
 
 
