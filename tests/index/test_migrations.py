@@ -13,7 +13,7 @@ import psycopg
 import pytest
 
 import freshmap
-from freshmap.errors import StorageError
+from freshmap.errors import StorageError, UnusableIndexError
 from freshmap.index import migrations
 from freshmap.index.engine import connect as engines
 from freshmap.index.engine import postgres, sqlite
@@ -125,6 +125,20 @@ def test_a_migration_may_change_what_the_views_read_and_run_python(held, locatio
     assert_whole(location, held)
     assert run_sql(location, "SELECT h1 FROM urls WHERE h1 IS NOT NULL") == [[("Tea",)]]
     assert format_of(location) == FORMAT_VERSION + 1
+
+
+def test_a_users_views_stay_and_a_table_in_the_way_is_named(held, location, engine):
+    taken = "edge" if engine == "sqlite" else "page_block"
+    run_sql(
+        location,
+        'CREATE VIEW "my links" AS SELECT source FROM links',
+        f"CREATE TABLE {taken} AS SELECT source, target FROM links",
+    )
+    with pytest.raises(UnusableIndexError, match=f"{taken}.* rename that"):
+        freshmap.open(location).status()
+    run_sql(location, f"DROP TABLE {taken}")
+    assert_whole(location, held)
+    assert run_sql(location, 'SELECT count(*) FROM "my links"') == [[(len(held["links"]),)]]
 
 
 def test_a_kill_in_the_middle_loses_nothing(held, location):

@@ -172,6 +172,13 @@ def missing(location: Location) -> UnusableIndexError:
     )
 
 
+def name_taken(location: Location, words: str) -> UnusableIndexError:
+    return UnusableIndexError(
+        f"{location} needs an upgrade, and a table or view of yours has a name that it needs:"
+        f" {words}. It was left untouched: rename that, and run again."
+    )
+
+
 def corrupt(location: Location) -> UnusableIndexError:
     return UnusableIndexError(
         f"{location} is corrupt. Restore it from a backup, or move it aside and crawl again."

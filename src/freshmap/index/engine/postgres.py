@@ -28,6 +28,7 @@ from freshmap.index.engine.database import (
     corrupt,
     invalid_address,
     missing,
+    name_taken,
 )
 from freshmap.index.migrations import check_format, upgrade
 from freshmap.index.schema import APPLICATION_ID, FORMAT_VERSION, TABLES
@@ -155,6 +156,8 @@ class PostgresDatabase(Database):
                 f" {error.diag.message_primary}. Run `freshmap status` on it once as the owner of"
                 " its tables, on the primary server."
             ) from None
+        except errors.DuplicateTable as error:
+            raise name_taken(self.location, error.diag.message_primary or "") from None
         except errors.LockNotAvailable:
             raise StorageError(
                 f"{self.location} needs an upgrade, and another program has a transaction open on"

@@ -12,8 +12,8 @@ from collections.abc import Collection
 from freshmap.index.engine.database import Database, id_list
 
 TABLES = [
-    "CREATE TABLE IF NOT EXISTS segment (id INTEGER PRIMARY KEY, edges INTEGER NOT NULL)",
-    "CREATE TABLE IF NOT EXISTS edge (segment INTEGER, target INTEGER, edge INTEGER,"
+    "CREATE TABLE segment (id INTEGER PRIMARY KEY, edges INTEGER NOT NULL)",
+    "CREATE TABLE edge (segment INTEGER, target INTEGER, edge INTEGER,"
     " in_content BOOLEAN, block INTEGER, PRIMARY KEY (segment, target, edge, in_content, block))"
     " WITHOUT ROWID",
 ]
@@ -34,8 +34,9 @@ def add(db: Database, blocks: Collection[int]) -> None:
 
 
 def build(db: Database) -> None:
-    for table in TABLES:
-        db.execute(table)
+    if not db.value("SELECT 1 FROM sqlite_master WHERE sql = ?", TABLES[:1]):
+        for table in TABLES:
+            db.execute(table)
     if not db.value("SELECT 1 FROM segment LIMIT 1"):
         _add(db, "TRUE")
 

@@ -10,7 +10,14 @@ from typing import Any
 
 from freshmap.errors import FreshmapError, StorageError, UnusableIndexError, UsageError
 from freshmap.index.engine import segments
-from freshmap.index.engine.database import Access, Database, Parameters, corrupt, missing
+from freshmap.index.engine.database import (
+    Access,
+    Database,
+    Parameters,
+    corrupt,
+    missing,
+    name_taken,
+)
 from freshmap.index.engine.sqlite_files import file_uri, is_on_network, journal_mode
 from freshmap.index.engine.sqlite_functions import add_functions
 from freshmap.index.migrations import check_format, upgrade
@@ -99,7 +106,12 @@ class SqliteDatabase(Database):
                 self.connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
                 original.backup(self.connection)
         self._extend_busy_timeout()  # Another process may be upgrading it.
-        upgrade(self)
+        try:
+            upgrade(self)
+        except sqlite3.OperationalError as error:
+            if "already" not in str(error):
+                raise
+            raise name_taken(self.location, str(error)) from None
 
     def _extend_busy_timeout(self) -> None:
         self.execute(f"PRAGMA busy_timeout = {_PATIENT_SECONDS * 1000}")
@@ -118,12 +130,13 @@ class SqliteDatabase(Database):
                 f"{self.location} needs an upgrade, and an older freshmap is crawling into it. Let"
                 " that end, and run again."
             )
-        for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type = 'view'"):
-            if name in _VIEWS:
-                self.execute(f"DROP VIEW {name}")
+        # Users' own views go too, for a while: SQLite renames nothing while a view is broken.
+        views = dict(self.rows("SELECT name, sql FROM sqlite_master WHERE type = 'view'"))
+        for name in views:
+            self.execute('DROP VIEW "{}"'.format(name.replace('"', '""')))
         yield
         self.build_inlinks()
-        for view in _CREATE_VIEWS:
+        for view in (*_CREATE_VIEWS, *(sql for name, sql in views.items() if name not in _VIEWS)):
             self.execute(view)
 
     def build_inlinks(self) -> None:
