@@ -340,6 +340,15 @@ def test_real_changes_to_every_page_are_not_held(edit, kind, site, index, serve)
 
 
 @pytest.mark.sqlite
+def test_a_move_by_temporary_redirects_is_no_login_wall(site, index, serve):
+    home = serve(site.pages)
+    site.pages |= {path: redirect(home.origin + path, 302) for path in site.pages}
+    crawl(index)
+    assert {site.server.states(index)[path] for path in site.paths} == {"redirect"}
+    assert incidents(index) == []
+
+
+@pytest.mark.sqlite
 def test_an_ordinary_edit_costs_no_probe(site, index):
     site.pages["/page-3"] = page("Page page-3", words("/page-3") + " and more")
     index.crawl()

@@ -24,9 +24,10 @@ def _stamped(request):
     return page("Back soon", f"Sorry, {request.path} is down. Request {next(_REQUESTS)}f3a.")
 
 
-def _login_wall(request):
-    is_form = request.path.startswith("/login")
-    return page("Sign in", "Your name") if is_form else redirect(f"/login?next={request.path}", 302)
+def _login_wall(request, form="/login?next={path}"):
+    if request.path.startswith("/login"):
+        return page("Sign in", "Your name")
+    return redirect(form.format(path=request.path, id=next(_REQUESTS)), 302)
 
 
 def _beside_new_pages(bad_day, holder):
@@ -64,6 +65,8 @@ BAD_DAYS = {
     "plain text": lambda _: Reply("Down for maintenance", type="text/plain"),
     "only the start page works": lambda x: None if x.path == "/" else Reply(status=404),
     "redirect loop": lambda x: redirect(x.path),
+    "login wall, by path": lambda x: _login_wall(x, "/login{path}"),
+    "login wall, with a session": lambda x: _login_wall(x, "/login;jsessionid={id}"),
     "login wall with links": _beside_new_pages(_login_wall, "/login"),
     "dead links beside new pages": _beside_new_pages(lambda _: Reply(status=404), "/"),
     "maintenance, or a 502": _two_servers,

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from freshmap import urls
+from freshmap.parse.actions.signin import leads_to_sign_in
 
 LEAST_PAGES = 5
 LARGEST_SAMPLE = 60
@@ -102,13 +103,23 @@ def failure_sign(status: int | None, error: str) -> Sign:
 
 
 def redirect_sign(url: str, target: str, *, is_permanent: bool) -> Sign:
-    """Redirects are alike if they lead to one page, whatever they tell it of the way back."""
+    """Redirects are alike if they lead to one page, whatever they tell it of the way back.
+
+    A login wall may tell it in the path, as in `/login/docs/`, where only its name shows that the
+    site has not moved.
+    """
     if target == url:
         return Sign(Symptom.REDIRECT, "redirect to themselves")
     page, _, query = target.partition("?")
+    if not is_permanent and urls.is_web(target) and _enters_a_wall(url, target):
+        return Sign(Symptom.REDIRECT, f"redirect to {page}", urls.origin(target))
     is_way_back = not is_permanent or urls.path_and_query(url) in unquote(query)
     key = page if is_way_back and query != url.partition("?")[2] else target
     return Sign(Symptom.REDIRECT, f"redirect to {page}", key)
+
+
+def _enters_a_wall(url: str, target: str) -> bool:
+    return leads_to_sign_in(target) and not leads_to_sign_in(url)
 
 
 def diagnose(findings: Sequence[Finding]) -> Diagnosis:
