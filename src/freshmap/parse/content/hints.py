@@ -45,10 +45,10 @@ _PLACES = word_set(
     "site main page top bottom left right side primary secondary global wrap wrapper container"
     " bar box area inner outer links the"
 )
-_MAY_HINT = re.compile("|".join(sorted(_PLACES.union(*_HINT_WORDS.values()))), re.IGNORECASE)
+_ID_STARTS = tuple(_PLACES.union(*_HINT_WORDS.values()))
+_HINT_STARTS = {x[:n] for words in _HINT_WORDS.values() for x in words for n in range(len(x) + 1)}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _HASH = re.compile(r"(?<![^-_])(?:[^-_]*\d[A-Za-z]|[a-f]+\d{3})[^-_]*")
-_ANY_HINT_WORD = re.compile("|".join(sorted(frozenset().union(*_HINT_WORDS.values()))))
 
 
 @lru_cache(maxsize=8192)
@@ -64,7 +64,7 @@ def _name_hint(name: str) -> Hint:
 
 @lru_cache(maxsize=1024)
 def id_hint(name: str) -> Hint:
-    if not _MAY_HINT.match(name):
+    if not name.lower().startswith(_ID_STARTS):
         return Hint.NONE
     words = _split(name)
     is_plain = all(word in _PLACES or _hint([word]) for word in words)
@@ -77,7 +77,7 @@ def _split(name: str) -> list[str]:
 
 
 def _hint(words: list[str]) -> Hint:
-    if not _ANY_HINT_WORD.search("".join(words)):
+    if _HINT_STARTS.isdisjoint(words):
         return Hint.NONE
     is_classified = not {"ad", "ads"}.isdisjoint(words) and not {*words} <= _AD_WORDS | _PLACES
     if is_classified or not _NOT_NAMES.isdisjoint(words):

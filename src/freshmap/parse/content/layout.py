@@ -25,8 +25,11 @@ SAMPLE_PAGES = 24
 LARGEST_SAMPLE = 500_000  # Bytes.
 
 _WRAPPERS = {"div", "section", "article", "table", "tbody", "tr", "td", "center", "form", "font"}
+# These are most of a manual's elements, and no path leads to one.
+_WITHIN_PROSE = ":is(p, pre, dt) :is(code, em, i, span, tt, var)"
 _MOST_VOTES = 25  # Of one page.
 _MOST_EDGE_BOXES = 15
+_LONGEST_COUNTER = 300  # Characters of a text that repeats with other numbers.
 _DOMINANT = 0.6
 _MOSTLY_LINKS = 0.3
 _MOSTLY_REPEATED = 0.5
@@ -61,7 +64,7 @@ class _Piece:
 
 
 def learn_template(pages: Sequence[tuple[str, Document]]) -> list[str]:
-    """Return selectors for the template of these pages, which are URLs and their documents."""
+    """Return selectors for the template of these pages: URLs, and documents that it may edit."""
     read = [_read(url, document) for url, document in pages]
     page_counts = Counter(key for _, pieces in read for key in {piece.key for piece in pieces})
     quorum = min(len(pages), max(2, round(len(pages) * _REPEATED_ON)))
@@ -98,6 +101,7 @@ def _read(url: str, document: Document) -> tuple[list[_Box], list[_Piece]]:
     if (body := document.select_one("body")) is None:
         return [], []
     marks, targets = find_regions(document, Settings(), ()).marks, Targets(document, url)
+    body.strip_tags(_WITHIN_PROSE).normalize()
     boxes, pieces = [_Box(body, None)], []
     # Of each element that is not left out: its box, and the link that it is in.
     kept: dict[Node | None, tuple[_Box, str | None]] = {body: (boxes[0], None)}
@@ -121,7 +125,9 @@ def _read(url: str, document: Document) -> tuple[list[_Box], list[_Piece]]:
 
 def _wording(text: str) -> str:
     """Return the text to compare across pages: `824 views` repeats, but a price does not."""
-    if not _DIGIT.search(text) or sum(map(str.isalpha, text[:50])) < 4 or is_offer(text):
+    if len(text) > _LONGEST_COUNTER or not _DIGIT.search(text):
+        return text
+    if sum(map(str.isalpha, text[:50])) < 4 or _is_offer(text):
         return text
     return without_numbers(text)
 

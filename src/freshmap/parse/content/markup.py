@@ -110,12 +110,12 @@ class Markup:
                 yield element, hint
         # Most classes hint nothing, so check the distinct values before looking for their elements.
         classes = attribute_values(root, "class", _BOXES_IN_MAIN if self._in_main else _ALL)
-        yield from _having(root, "class", {x: h for x in classes if (h := class_hint(x)) >= least})
+        yield from _with_classes(root, {x: h for x in classes if (h := class_hint(x)) >= least})
         if not self._in_main:
-            ids = {x: hint for x in attribute_values(root, "id") if (hint := id_hint(x))}
-            yield from (
-                x for x in _having(root, "id", ids) if not _is_named_after_its_heading(x[0])
-            )
+            for element in root.select("[id]"):
+                hint = id_hint(element.attr("id") or "")
+                if hint and not _is_named_after_its_heading(element):
+                    yield element, hint
 
 
 def attribute_values(root: Node, name: str, paths: Iterable[str] = _ALL) -> set[str]:
@@ -136,13 +136,13 @@ def own_heading(document: Document) -> Element | None:
     return None if any(len(text) > 2 and text in rest for text in headings) else own[0]
 
 
-def _having(root: Element, name: str, hints: dict[str, Hint]) -> list[tuple[Element, Hint]]:
+def _with_classes(root: Element, hints: dict[str, Hint]) -> list[tuple[Element, Hint]]:
+    if not hints:
+        return []
     escaped = (re.sub(r"[^\w -]", lambda found: f"\\{ord(found[0]):x} ", x) for x in hints)
-    exact = ", ".join(f'[{name}="{x}"]' for x in escaped)
-    found = (
-        root.select(exact if len(hints) <= _MOST_NAMES_SELECTED else f"[{name}]") if hints else []
-    )
-    return [(element, hint) for element in found if (hint := hints.get(element.attr(name) or ""))]
+    exact = ", ".join(f'[class="{x}"]' for x in escaped)
+    found = root.select(exact if len(hints) <= _MOST_NAMES_SELECTED else "[class]")
+    return [(x, hint) for x in found if (hint := hints.get(x.attr("class") or ""))]
 
 
 def _links_away(heading: Element) -> bool:
