@@ -45,10 +45,11 @@ class _Numbering:
     def __init__(self, nodes: Sequence[int], aliases: Iterable[tuple[int, int]]) -> None:
         self.count = len(nodes)
         self._ids, self._numbers = np.asarray(nodes), np.arange(self.count, dtype=np.int32)
-        alias, node = np.fromiter(chain.from_iterable(aliases), np.int64).reshape(-1, 2).T
-        ids, numbers = np.append(self._ids, alias), np.append(self._numbers, self.of(node))
-        order = ids.argsort()
-        self._ids, self._numbers = ids[order], numbers[order]
+        pairs = np.fromiter(chain.from_iterable(aliases), np.int64).reshape(-1, 2)
+        alias, node = pairs[pairs[:, 0].argsort()].T
+        places = self._ids.searchsorted(alias)
+        self._numbers = np.insert(self._numbers, places, self.of(node))
+        self._ids = np.insert(self._ids, places, alias)
 
     def of(self, ids: NDArray[np.int64]) -> NDArray[np.int32]:
         """Give -1 for an id that is no node."""
@@ -105,7 +106,7 @@ def pagerank(edges: Edges) -> NDArray[np.float64]:
 def _blocks(degrees: NDArray[np.int32]) -> list[tuple[slice, NDArray[np.int32]]]:
     """Split the nodes into ranges, each with the offsets at which its nodes' targets start."""
     starts = np.append(0, degrees.cumsum(dtype=np.int64))
-    size = max(_LEAST_BLOCK, len(degrees))  # Each block's product costs a pass over the ranks.
+    size = max(_LEAST_BLOCK, len(degrees) // 2)  # Each block's product costs a pass over the ranks.
     cuts = sorted({0, *starts.searchsorted(range(size, starts[-1], size)), len(degrees)})
     return [
         (slice(first, end), (starts[first : end + 1] - starts[first]).astype(np.int32))
