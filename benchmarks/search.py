@@ -31,11 +31,10 @@ class Result(NamedTuple):
     seconds: float
 
 
-def questions(manual: str, half: str) -> list[Question]:
+def questions(manual: str, of_set: str) -> list[Question]:
     lines = Path(__file__).with_name("search_questions.tsv").read_text("utf-8").splitlines()
-    rows = (line.split("\t") for line in lines if line.startswith(f"{manual}\t"))
-    found = [Question(text, pages.split()) for _, text, pages in rows]
-    return {"tuning": found[::2], "held-out": found[1::2], "all": found}[half]
+    rows = (line.split("\t") for line in lines if line.startswith(f"{of_set}\t{manual}\t"))
+    return [Question(text, pages.split()) for _, _, text, pages in rows]
 
 
 def plain_fts5(index: freshmap.Index) -> Search:
@@ -80,12 +79,12 @@ def cells(results: list[Result]) -> list[str]:
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("indexes", nargs="+", metavar="MANUAL=INDEX", help="as python=py.db")
-    parser.add_argument("--half", choices=("tuning", "held-out", "all"), default="tuning")
+    parser.add_argument("--set", choices=("tuning", "held-out"), default="tuning")
     parser.add_argument("--misses", action="store_true", help="show the questions that fail")
     args = parser.parse_args()
     rows, all_ours, all_plain = [], [], []
     for manual, _, path in (argument.partition("=") for argument in args.indexes):
-        if not (asked := questions(manual, args.half)):
+        if not (asked := questions(manual, args.set)):
             parser.error(f"search_questions.tsv has no questions for {manual}")
         index = freshmap.open(path)
 
