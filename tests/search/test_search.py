@@ -1,10 +1,12 @@
 import json
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import freshmap
+from freshmap.search.matching import near
 from tests.support.servers import Reply, links, redirect
 
 PAGES = {
@@ -204,6 +206,42 @@ def test_rank_and_freshness_order_equal_pages(crawl, index, clock):
     site.pages["/b"] = "otter cub"
     index.crawl()
     assert found(index, site, "otter") == ["/b", "/a"]
+
+
+def test_function_words_tell_a_sense_but_find_nothing(crawl, index):
+    site = crawl({"/noun": "Go to a list.", "/verb": "A go to list.", "/neither": "How to go, a"})
+    assert found(index, site, "how to list") == ["/verb", "/noun"]
+    assert found(index, site, "what is a list") == ["/noun", "/verb"]
+
+
+@given(*[st.sets(st.integers(0, 99))] * 2, st.integers(-3, 3), st.sampled_from([0, 4]))
+def test_near(first, second, least, span):
+    arrays = (np.array(sorted(x), np.int32) for x in (first, second))
+    expected = [x for x in sorted(first) if any(0 <= y - x - least <= span for y in second)]
+    assert near(*arrays, least, least + span).tolist() == expected
+
+
+def test_several_sections_outweigh_one(crawl, index):
+    def page(*bodies):
+        return "".join(f"<h2>Part</h2><p>{body}" for body in bodies)
+
+    site = crawl(
+        {
+            "/once": FILLER + page("otter otter otter", "cub cub cub", "den den den"),
+            "/thrice": FILLER + page("otter cub den", "cub den otter", "den otter cub"),
+        }
+    )
+    assert found(index, site, "otter") == ["/thrice", "/once"]
+
+
+def test_the_page_that_the_matches_link_to_gains(crawl, index):
+    def fan(word, target):
+        return f'<p>{word} and more <a href="{target}">here</a>'
+
+    same = {"/a": "otter badger one", "/b": "otter badger two"}
+    site = crawl({**same, "/fan1": fan("otter", "/b"), "/fan2": fan("badger", "/a")})
+    order = {x: [p for p in found(index, site, x) if p in same] for x in ("otter", "badger")}
+    assert order == {"otter": ["/b", "/a"], "badger": ["/a", "/b"]}
 
 
 def test_anchor_text_follows_links_and_redirects(crawl, index):

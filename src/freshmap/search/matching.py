@@ -92,6 +92,11 @@ def near(first: Positions, second: Positions, least: int, most: int) -> Position
         return NOWHERE
     if least == most and len(second) < len(first):
         return near(second, first, -least, -least) - least
+    if least == most and len(second) < 16 * len(first):  # Merging beats so many look-ups.
+        merged = np.concatenate([first, second - least])
+        merged.sort(kind="stable")
+        twice: Positions = merged[1:][merged[1:] == merged[:-1]]
+        return twice
     if len(first) > 4 * len(second):  # Look only at those of `first` that may be near.
         starts, ends = (
             first.searchsorted(second - most),

@@ -1,9 +1,9 @@
 """Ranking the pages for a query, and choosing the passage of each that answers best.
 
-The evidence is each term, each identifier as it is written, neighbouring terms near each other,
-and the whole query as a phrase and as a name. Unless the query is a question, the pages that have
-every term come first. First among those are the ones that spell its identifiers as it does, and
-before them the ones that define one.
+The evidence is each term, each identifier as it is written, neighbouring terms side by side or
+near each other, and the whole query as a phrase and as a name. Unless the query is a question, the
+pages that have every term come first. First among those are the ones that spell its identifiers as
+it does, and before them the ones that define one.
 """
 
 from collections.abc import Iterator
@@ -12,19 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from freshmap.index.views import HALF_FRESH_SECONDS
 from freshmap.search.matching import NOWHERE, Matcher, near
 from freshmap.search.query import Query, Role, Term
-from freshmap.search.scoring import Mask, Scorer, Scores
+from freshmap.search.scoring import Mask, Scorer
+from freshmap.search.standing import standing, support
 from freshmap.search.store.shards import Field, Positions, Snapshot, united
 from freshmap.search.words import name_key
 
-_NEAR, _WRITTEN, _PHRASE, _NAME, _HINT = 0.4, 0.5, 0.5, 2.0, 0.3  # Beside 1 for a usual term.
+# Beside 1 for a usual term.
+_PAIR, _NEAR, _WRITTEN, _PHRASE, _NAME, _HINT = 0.35, 0.2, 0.5, 0.5, 2.0, 0.3
 _NEAR_WORDS = 4
 _MOST_TERMS, _MOST_POSITIONS = 16, 400_000  # Past these, a question's commonest are passed over.
-# These multiply relevance, and gently: they order the pages that the words leave close.
-_RANK_GAIN = 0.3  # At most. A page of its site's mean PageRank gains a third of this.
-_FRESHNESS_GAIN = 0.1
+_MOST_FUNCTION_POSITIONS = 500_000  # The same for its function words, which count only in pairs.
 _MOST_PARTIAL = 100  # Pages that lack some of the words are listed only among so many of the best.
 
 
@@ -41,26 +40,29 @@ class Ranking:
         count = len(snapshot.pages)
         # Which pages have any term, every term, and every identifier as it is written.
         self._any, self._every, self._written = np.zeros(count, bool), *np.ones((2, count), bool)
-        self._topics = self._affordable() if query.is_question else query.topics
+        self._topics = query.topics
+        if query.is_question:
+            self._topics = self._affordable(query.topics, _MOST_POSITIONS, least=2)
         self._named = snapshot.positions([name_key(query.words)])
         self._definitions: list[Positions] = []
         self._add_terms()
+        self._add_pairs()
         self._add_combinations()
         self._matches = self._matching()
-        self._scores = self._scorer.finish() * _standing(snapshot, now)
+        self._scores = self._scorer.finish() * standing(snapshot, now)
         self._defining = self._matcher.pages(united(NOWHERE, *self._definitions))
         self._scorer.prefer(self._named, Field.TITLE)
         for positions in self._definitions:
             self._scorer.prefer(positions, Field.TITLE, Field.NAME)
 
-    def _affordable(self) -> list[Term]:
-        """Return the query's terms, less those that say least and cost most on a large site."""
-        costs = {term: self._matcher.cost(term) for term in self._query.topics}
+    def _affordable(self, terms: list[Term], most_positions: int, *, least: int = 0) -> list[Term]:
+        """Return the terms, less those that say least and cost most on a large site."""
+        costs = {term: self._matcher.cost(term) for term in terms}
         rarest_first = sorted(filter(costs.get, costs), key=costs.__getitem__)
         totals = zip(rarest_first, accumulate(costs[term] for term in rarest_first), strict=True)
-        dear = {term for term, total in list(totals)[2:] if total > _MOST_POSITIONS}
+        dear = {term for term, total in list(totals)[least:] if total > most_positions}
         dear.update(rarest_first[_MOST_TERMS:])
-        return [x for x in self._query.topics if x.role is Role.EXACT or x not in dear]
+        return [term for term in terms if term.role is Role.EXACT or term not in dear]
 
     def _add_terms(self) -> None:
         joined = self._joined()
@@ -108,6 +110,20 @@ class Ranking:
                     found.setdefault(term, []).append(positions)
         return found
 
+    def _add_pairs(self) -> None:
+        """Score neighbouring terms that stand as they were typed, function words included.
+
+        Those say nothing alone, but they tell a word's sense: `to list` is not `a list`.
+        """
+        terms = [term for term in self._query.terms if term.role is not Role.HINT]
+        topics, matcher = set(self._topics), self._matcher
+        pairs = [pair for pair in dict.fromkeys(pairwise(terms)) if topics.intersection(pair)]
+        function_words = [term for pair in pairs for term in pair if term.role is Role.FUNCTION]
+        usable = topics.union(self._affordable(function_words, _MOST_FUNCTION_POSITIONS))
+        for first, second in filter(usable.issuperset, pairs):
+            gap = len(first.words)
+            self._scorer.add(_PAIR, near(matcher.term(first), matcher.term(second), gap, gap))
+
     def _add_combinations(self) -> None:
         query, matcher = self._query, self._matcher
         topics = [term for term in self._topics if term.role is not Role.HINT]
@@ -140,6 +156,7 @@ class Ranking:
         if not len(pages):
             return
         scores, every = self._scores[pages] + 1e-9, self._every[pages]
+        scores *= support(self._snapshot, pages, scores)
         if not self._query.is_question:
             written = every & self._written[pages]
             for is_ahead in (written & self._defining[pages], written, every):
@@ -151,12 +168,3 @@ class Ranking:
             page = pages[place]
             number = int(self._snapshot.pages["id"][page])
             yield Ranked(number, self._scorer.best_passage(page), float(scores[place]))
-
-
-def _standing(snapshot: Snapshot, now: float) -> Scores:
-    """Return what each page's PageRank and freshness multiply its relevance by."""
-    pages = snapshot.pages
-    rank = np.nan_to_num(pages["rank"]) * np.bincount(pages["site"])[pages["site"]]
-    freshness = np.nan_to_num(1 / (1 + (now - pages["fresh_at"]).clip(0) / HALF_FRESH_SECONDS))
-    standing: Scores = (1 + _RANK_GAIN * rank / (rank + 2)) * (1 + _FRESHNESS_GAIN * freshness)
-    return standing

@@ -1,6 +1,6 @@
 """BM25, for every passage and every page at once.
 
-A page's relevance is that of its best passage, which shows that it answers, plus that of its whole
+A page's relevance is that of its best passages, which show that it answers, plus that of its whole
 text, its title and the links to it, which show that the answer is what the page is about.
 """
 
@@ -13,7 +13,7 @@ Scores = NDArray[np.floating]
 Mask = NDArray[np.bool_]
 
 # A passage needs a word only once or twice, but a page that is about it says it many times.
-_K1, _PAGE_K1 = 1.2, 5.0
+_K1, _PAGE_K1 = 0.8, 5.0
 _PASSAGE_B, _PAGE_B = 0.25, 0.6
 _WEIGHTS = {  # What a word in each field counts for: in its passage, and in its page.
     Field.BODY: (1, 1),
@@ -25,8 +25,9 @@ _WEIGHTS = {  # What a word in each field counts for: in its passage, and in its
 }
 _IN_PASSAGE, _IN_PAGE = np.array([_WEIGHTS[field] for field in Field], np.float32).T
 _TITLE, _LINKS = 0.3, 0.2  # On their own, beside 1 for the best passage and 1 for the whole text.
+_BEST_PASSAGES = (1, 0.35, 0.35)  # One may match by chance. Three seldom do.
 _PART = 0.5  # Beside 1 for a whole word.
-_LIST_LOSS = 0.8  # For a passage or a page of nothing but links, such as an index.
+_LIST_LOSS = 0.6  # For a passage or a page of nothing but links, such as an index.
 _USUALLY_NAMED = 0.1  # See `_topicality`.
 
 
@@ -90,9 +91,21 @@ class Scorer:
         lengths, linked = self._snapshot.passages["length"], self._snapshot.passages["linked"]
         page_linked = self._by_page(np.add, lengths * linked) / self._page_lengths.clip(1)
         self._passages *= 1 - _LIST_LOSS * linked
-        best = self._by_page(np.maximum, self._passages)
-        relevance: Scores = (best + self._pages) * (1 - _LIST_LOSS * page_linked)
+        relevance: Scores = (self._best_passages() + self._pages) * (1 - _LIST_LOSS * page_linked)
         return relevance
+
+    def _best_passages(self) -> Scores:
+        total = np.zeros(len(self._pages))
+        scored = np.flatnonzero(self._passages)
+        scores, pages = self._passages.take(scored), self._snapshot.page_of.take(scored)
+        starts = run_starts(pages)
+        sizes = np.diff(starts, append=len(scores))
+        for weight in _BEST_PASSAGES:
+            best = np.maximum.reduceat(scores, starts)
+            total[pages.take(starts)] += weight * best
+            equals = np.flatnonzero(scores == best.repeat(sizes))
+            scores[equals.take(run_starts(pages.take(equals)))] = 0
+        return total
 
     def prefer(self, positions: Positions, *wanted: Field) -> None:
         """Have each page shown by a passage that has one of the positions in a wanted field."""

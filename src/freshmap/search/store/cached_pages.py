@@ -109,6 +109,14 @@ def anchors_to(cache: Cache, page: int) -> list[str]:
     return [text for text, count in counted for _ in range(count.bit_length())]
 
 
+def linked_from(cache: Cache, page: int, most: int) -> list[int]:
+    """Return the other pages that a page's content links to, unless it has over `most` links."""
+    if cache.value("SELECT count(*) FROM anchor WHERE source = ?", (page,)) > most:
+        return []
+    sql = "SELECT page FROM anchor JOIN address USING (hash) WHERE source = ? AND page != source"
+    return list({target for (target,) in cache.rows(sql, (page,))})
+
+
 def count_unindexed(cache: Cache) -> int:
     return int(cache.value("SELECT count(*) FROM unindexed"))
 

@@ -15,7 +15,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from enum import IntEnum
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby
 from operator import itemgetter
 
@@ -24,6 +24,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from freshmap.search.passages import Text
+from freshmap.search.store import cached_pages
 from freshmap.search.store.cache import Cache
 from freshmap.search.words import address_key, keys_of, whole_name_key
 
@@ -232,6 +233,19 @@ class Snapshot:
         if len(found) and not 0 <= found.min() <= found.max() < len(self._slots) << SLOT_BITS:
             raise self._cache.damaged()
         return united(found) if as_prefixes or len(keys) > 1 else found
+
+    def linked_from(self, page: int, most: int) -> Numbers:
+        """Return the pages that a page's content links to, unless it has over `most` links."""
+        targets = cached_pages.linked_from(self._cache, int(self.pages["id"][page]), most)
+        ids, places = self._by_id
+        at = ids.searchsorted(targets).clip(max=len(ids) - 1)
+        found: Numbers = places[at[ids[at] == targets]]  # Later pages are not in the snapshot.
+        return found
+
+    @cached_property
+    def _by_id(self) -> tuple[Numbers, Numbers]:
+        places = self.pages["id"].argsort()
+        return self.pages["id"][places], places
 
     def locate(self, slots: Positions) -> tuple[Numbers, Numbers]:
         """Return the passage and the field of each slot."""
