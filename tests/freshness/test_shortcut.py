@@ -1,5 +1,6 @@
 """Comparing only the parts that differ gives the edits that comparing whole pages does."""
 
+import numpy as np
 import pytest
 
 from freshmap.freshness import shortcut
@@ -7,6 +8,7 @@ from freshmap.freshness.classify import Titles, content_edits
 from freshmap.freshness.compare import compare
 from freshmap.freshness.evidence import Evidence, Slot
 from freshmap.parse.content.regions import ContentRules
+from freshmap.parse.content.scorer import Scorer
 from freshmap.parse.version import read_version
 from tests.freshness.test_classes import prose
 
@@ -30,7 +32,7 @@ def edits(comparison):
         (["menu"], "{}", "Home", "Start", False, 0),
         (["footer"], "Last updated on {} May 2026", "3", "9", False, 0),
         (["footer"], "Release {}", "2.1", "2.2", False, 0),
-        (["footer"], "Call 555 {}", "0100", "0199", False, 12),
+        (["footer"], "Call 555 {}", "0100", "0199", False, 0),
         (["footer"], f"<p>{SENTENCE}", "3", "4", False, 12),
         (["first"], f"<p>{SENTENCE}", "3", "4", True, 0),
         (["first", "second"], f"<ul><li>One<li>{SENTENCE}<li>Two</ul>", "3", "<b>4</b>", True, 0),
@@ -80,6 +82,14 @@ def test_what_other_pages_left_out_is_an_edit_where_the_document_holds_it(texts)
         short, whole = map(edits, both_ways(*pages, precedents))
         assert short == whole
         assert [(edit.old, edit.new) for edit in short] == ([] if menu else [texts])
+
+
+def test_no_document_holds_the_sites_footer_whatever_the_scorer_thinks(monkeypatch):
+    monkeypatch.setattr(Scorer, "chances", lambda _, measures: np.ones(len(measures)))
+    rows = "".join(f"<p>Row {n}" for n in range(50))
+    page = f"<main><h1>Hall</h1>{rows}</main><footer>{prose(1, 20)}<p>Seats: {{}}</footer>"
+    short, whole = both_ways(page.format(3), page.format(2), shortcut.Precedents())
+    assert edits(short) == edits(whole) == []
 
 
 def test_a_new_menu_stays_template_beside_a_token_that_changes_across_the_site():

@@ -21,7 +21,6 @@ from freshmap.freshness.kinds import (
     is_download,
     is_heading,
     is_prose,
-    is_release,
 )
 from freshmap.freshness.themes import authored_hunks
 from freshmap.models import Block
@@ -104,8 +103,7 @@ class _Noise:
         if any(block.is_content and is_substance(block) for block in blocks):
             return False
         if not any(block.in_region for block in blocks):  # The site repeats it round its pages.
-            others = [block for block in blocks if not is_release(block)]
-            return not others or are_links(others)
+            return are_links(blocks)
         if not self._is_volatile(slot) or slot in self._authored:
             return False
         if are_links(blocks) and _take_turns(changed):

@@ -26,10 +26,6 @@ _CURRENCY = (
     r"[$¢-¥֏؋৳฿៛\u20a0-\u20c0﷼円元원]|(?<![^\W\d])(?:USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|NZD|SEK|NOK|DKK"
     r"|PLN|CZK|HUF|INR|BRL|MXN|ZAR|R[sp]|kr|zł|Kč|Ft|lei|TL|руб|грн|[Ee]uros?)(?![^\W\d])"
 )
-_IN_A_FOOTER = re.compile(r"[/.]footer\b")  # By tag or by class.
-_RELEASE = re.compile(
-    r"(?:[^\s\d]+ ){0,2}(?:v|(?:version|release):? v?)\d+(?:\.\d+)+[\w.+-]*", re.I
-)
 _PRICE = re.compile(rf"(?:{_CURRENCY})\.? ?\d|\d ?(?:{_CURRENCY})|\d[.,][-–]")
 
 # A token is a word, or one character of a script that is written without spaces.
@@ -72,11 +68,6 @@ def is_caption(block: Block) -> bool:
     is_plain = not (block.links or block.embeds or block.tag == "pre")
     is_slight = not (is_heading(block) or has_number(block) or is_prose(block))
     return is_plain and is_slight and count_words(block.text) <= _SENTENCE_WORDS
-
-
-def is_release(block: Block) -> bool:
-    """Tell whether a block of a footer only names a release, as `Acme v2.1` does."""
-    return bool(_IN_A_FOOTER.search(block.slot) and _RELEASE.fullmatch(block.text))
 
 
 def is_download(block: Block) -> bool:

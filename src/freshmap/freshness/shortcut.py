@@ -3,8 +3,8 @@
 Selecting a document costs several times what crawling its page does, and most differences are
 plain without it:
 - one that is masked even in a document, such as a stamp, is none;
-- links and a footer's release, outside the content region, are template, even if the
-  document holds them;
+- links outside the content region are template, even if the document holds them;
+- so are a few words in the site's footer, which no document holds;
 - prose that is added, cut or reworded in a marked region is content, even if it does not.
 
 What the site's earlier pages have shown can make more of them content, and spares reading the very
@@ -19,7 +19,7 @@ from dataclasses import replace
 
 from freshmap.freshness.classify import are_unrelated, is_substance
 from freshmap.freshness.compare import Comparison, Hunk, compare
-from freshmap.freshness.kinds import are_links, is_prose, is_release
+from freshmap.freshness.kinds import are_links, is_prose
 from freshmap.models import Headers, Reading
 from freshmap.parse.content.regions import ContentRules
 from freshmap.parse.text import is_offer
@@ -27,6 +27,7 @@ from freshmap.parse.version import find_difference, read_differing, read_version
 
 _ENOUGH_PAGES = 5
 _MOST_KEPT = 20_000
+_IN_THE_FOOTER = re.compile(r"(?!.*/(?:article|section)\.).*/footer\.")  # The site's own.
 
 
 class Precedents:
@@ -117,7 +118,7 @@ def _compare_parts(
 def _is_template(hunk: Hunk) -> bool:
     return all(
         not (block.in_region or is_substance(block) or is_offer(block.text))
-        and (are_links([block]) or is_release(block))
+        and (are_links([block]) or _IN_THE_FOOTER.match(block.slot))
         for block in hunk.blocks
     )
 

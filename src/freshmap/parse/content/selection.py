@@ -105,7 +105,8 @@ def may_be_kept(box: Box, page: Page) -> bool:
         return False
     if box.is_content or (page.is_manual and page.is_marked):
         return box.is_content
-    return page.body.size - page.body.content > max(_LITTLE, page.body.content / 2)
+    is_much_outside = page.body.size - page.body.content > max(_LITTLE, page.body.content / 2)
+    return is_much_outside and box.element.closest("footer") is None
 
 
 def _best_cut(chances: NDArray[np.float64], sizes: NDArray[np.int64], sure_size: int) -> float:
