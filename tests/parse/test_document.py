@@ -282,6 +282,12 @@ def test_a_lazy_image_has_its_true_address(image):
     assert set(embeds) == {"https://e.test/boat.png"}
 
 
+@pytest.mark.parametrize(("shape", "text"), [("", "Free:"), ("%3Cpath/%3E", "Free: Yes")])
+def test_an_inline_image_gives_way_to_its_alt_text_unless_it_is_blank(shape, text):
+    address = f"data:image/svg+xml,%3Csvg%20viewBox='0%200%209%209'%3E{shape}%3C/svg%3E"
+    assert markdown(f'<p>Free: <img alt=Yes src="{address}">') == text
+
+
 def test_the_users_selectors_win():
     html = article("<p class=own>Mine <span class=edit-link>too</span>")
     assert forms(html, content_selector=(".own",))[1] == "Mine too"

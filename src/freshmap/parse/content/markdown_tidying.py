@@ -1,7 +1,7 @@
 """Editing a page's tree down to what reads well as Markdown."""
 
 import re
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from turbohtml import Element, Text
 
@@ -13,6 +13,7 @@ _PLAYERS = "iframe, object, embed, audio, video"
 _LINK_SCHEMES = ("http:", "https:", "mailto:", "tel:", "ftp:")
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language|lang|highlight(?:-source)?)-([\w+#-]+)")
 _NOT_LANGUAGES = {"default", "none", "text", "plaintext"}
+_BLANK_IMAGE = re.compile(r"data:image/svg[^,]*,<svg[^<>]*></svg>")  # As lazy loaders write.
 _KEPT_IN_TABLES = {"href", "src", "alt", "colspan", "rowspan"}
 
 
@@ -63,7 +64,7 @@ def _tidy_links(root: Element, targets: Targets) -> None:
         else:
             _set_address(link, "href", link.attr("href"), targets)
     for image in root.select("img"):
-        if not (address := image.attr("src")):
+        if not (address := image.attr("src")) or _BLANK_IMAGE.match(unquote(address)):
             image.extract()  # A place that a script would fill.
         elif not _set_address(image, "src", address, targets):
             image.replace_with(Text(image.attr("alt") or ""))
