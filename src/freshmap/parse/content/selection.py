@@ -25,7 +25,7 @@ from freshmap.parse.content.sure import sure_passages
 from freshmap.parse.text import spaced
 from freshmap.settings import Settings
 
-_BETA = 2  # How many times more recall counts than precision, as in the F-score.
+_BETA = 1.5  # How many times more recall counts than precision, as in the F-score.
 _SURE = 0.9  # The chance that stands for a sure passage.
 # On a plain page, the least chance for what is outside the content regions, and for links round an
 # article that no `main` marks.
