@@ -69,13 +69,11 @@ def _is_source_link(block: Block) -> bool:
     """Tell whether a block links to its own source code, whose address follows every commit."""
     if not block.links or "://" in block.text:
         return False
-    is_named = bool(_SOURCE_WORD.search(block.text))
-    if not is_named and count_words(block.text) > 2:
+    signs = [any(map(sign.search, block.links)) for sign in (_REVISION, _COMMIT)]
+    if not any(signs) or is_download(block):
         return False
-    signs = (any(map(sign.search, block.links)) for sign in (_REVISION, _COMMIT))
-    if not (any(signs) if is_named else all(signs)) or is_download(block):
-        return False
-    return block.tag == "dt" or not is_prose(block)  # A signature may be long.
+    is_named = _SOURCE_WORD.search(block.text) or (all(signs) and count_words(block.text) <= 2)
+    return bool(is_named) and (block.tag == "dt" or not is_prose(block))  # A signature may be long.
 
 
 def _without_revision(url: str) -> str:
