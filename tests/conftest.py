@@ -14,13 +14,18 @@ from tests.support.servers import Site
 ENGINES = ("sqlite", "postgresql")
 # Tables of rules that no SQL decides, so that a second engine would only cost time.
 NO_SQL = (
+    "audit/custom/test_custom.py",
     "audit/test_rules.py",
     "cli/audit/test_command.py",
     "cli/audit/test_formats.py",
     "crawl/test_folders.py",
+    "crawl/test_politeness.py",
     "crawl/test_render.py",
     "crawl/test_scope.py",
+    "fetch/test_misbehaving_servers.py",
+    "freshness/test_classes.py",
     "freshness/test_edits.py",
+    "parse/test_regions.py",
     "search/test_extract.py",
     "web/test_security.py",
 )

@@ -71,7 +71,7 @@ SHOPS = {
 
 
 @pytest.mark.parametrize(("head", "spell"), SHOPS.values(), ids=SHOPS)
-@pytest.mark.same_sql("spell")
+@pytest.mark.same_sql
 def test_a_shop_ends_with_every_product(serve, index, head, spell):
     site = shop(serve, head, spell)
     site.pages |= dict.fromkeys(("/sitemap.xml", "/sitemap_index.xml"), Reply(status=404))

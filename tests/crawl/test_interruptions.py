@@ -41,6 +41,7 @@ def end_leases(index):
             db.execute("UPDATE worker SET expires = 0")
 
 
+@pytest.mark.same_sql
 @pytest.mark.parametrize("seed", range(2))
 def test_kill_9_at_random_moments_loses_nothing(serve, index, seed):
     chance = random.Random(seed)

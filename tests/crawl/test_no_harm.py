@@ -107,6 +107,7 @@ WALLS = {
 
 
 @pytest.mark.parametrize(("wall", "menu", "open_paths"), WALLS.values(), ids=WALLS)
+@pytest.mark.same_sql
 def test_a_recrawl_that_is_signed_out_keeps_its_pages(serve, index, cli, wall, menu, open_paths):
     site = members_site(serve, wall, menu=menu, open_paths=open_paths)
     index.crawl(site.url, header=COOKIE)

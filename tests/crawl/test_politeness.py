@@ -78,6 +78,8 @@ def test_retry_after_pauses_the_whole_host(serve, index, status):
     assert pause >= 1
 
 
+@pytest.mark.sqlite
+@pytest.mark.postgresql
 def test_a_long_pause_outlasts_the_run(serve, index, clock):
     busy = in_turn(Reply(status=429, headers={"Retry-After": "3600"}), "fine")
     site = serve(FOUR_PAGES | {"/1": busy}, fallback="page")
@@ -125,6 +127,8 @@ def test_ignore_robots_is_not_remembered(serve, index):
     assert index.crawl().blocked == 1
 
 
+@pytest.mark.sqlite
+@pytest.mark.postgresql
 def test_a_host_that_goes_down_leaves_its_urls_queued(serve, index):
     site = serve(FOUR_PAGES)
 
@@ -138,6 +142,8 @@ def test_a_host_that_goes_down_leaves_its_urls_queued(serve, index):
     assert site.states(index) == {"/": "ok", "/1": "queued", "/2": "queued", "/3": "queued"}
 
 
+@pytest.mark.sqlite
+@pytest.mark.postgresql
 def test_one_url_that_always_asks_for_a_long_pause_does_not_block_its_site(serve, index, clock):
     closed = Reply(status=503, headers={"Retry-After": "3600"})
     site = serve(FOUR_PAGES | {"/1": closed}, fallback="page")

@@ -82,8 +82,6 @@ def test_a_single_page_app_is_fully_crawled(app, index):
     assert sorted(app.requested) == sorted(app.pages)  # Each once, and no image.
 
 
-@pytest.mark.sqlite
-@pytest.mark.postgresql
 def test_a_change_behind_the_same_shell_is_seen_and_an_outage_is_not(app, index, clock):
     app.pages["/api/"] = data({"title": "Home", "text": "We sell tea.", "links": ["/gone"]})
     index.crawl(app.url, render=True, retries=0)

@@ -31,6 +31,7 @@ def gaps(times):
     return [round(b - a, 2) for a, b in itertools.pairwise(times)]
 
 
+@pytest.mark.sqlite
 def test_each_page_finds_its_own_ttl(serve, index, clock):
     began, counter = clock.now, itertools.count()
     pages = {

@@ -152,6 +152,8 @@ def test_text_can_be_ignored_by_pattern(recrawl):
     assert changes == {0: "template"}
 
 
+@pytest.mark.sqlite
+@pytest.mark.postgresql
 def test_new_selectors_or_a_new_parser_change_nothing(serve, index, monkeypatch):
     site = serve({"/": page(0)})
     index.crawl(site.url)

@@ -104,6 +104,8 @@ def test_a_site_with_no_semantic_markup(serve, index, layout):
             )
 
 
+@pytest.mark.sqlite
+@pytest.mark.postgresql
 def test_changed_selectors_reach_stored_pages_that_are_not_modified(serve, index):
     site = serve(
         {"/": f"<main><p class=x>{links('/a')}</p></main>", "/a": f"<main><p class=x>{links('/')}"}

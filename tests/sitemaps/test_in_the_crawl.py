@@ -163,6 +163,7 @@ def test_a_build_stamp_is_learnt_from_a_small_sample(serve, index, clock):
     assert any(seen.path == "/sitemap.xml" for seen in blog.site.log)
 
 
+@pytest.mark.same_sql
 @pytest.mark.parametrize("fate", ["frozen", "gone"])
 def test_visits_that_were_put_off_come_back_when_the_dates_fail(serve, index, clock, fate):
     blog = Blog(serve, clock, "honest")

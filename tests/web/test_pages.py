@@ -148,6 +148,7 @@ def test_links_are_the_same_on_each_load_with_a_total_and_a_way_back(tab, shop):
     assert page.text_content("tbody") == first
 
 
+@on_sqlite
 def test_back_and_reload_restore_every_control(tab, shop):
     page = visit(tab, shop.server)
     follow(page, "Marked noindex", exact=True)
