@@ -63,6 +63,8 @@ class LinkWriter:
         self._seen: set[int] = set()  # Hashes of stretches.
         self._shared: dict[_Block, int] = {}
         self._shared_links = 0
+        self._block_ids: Iterator[int] = iter(())
+        self._new_blocks: list[int] = []
         self._links: list[int | None] = []
         self._uses: list[int] = []
         self._unindexed: list[int] = []
@@ -100,13 +102,15 @@ class LinkWriter:
             labels += label
             labels.append(label_id)
         db.insert_flat("label (kind, rel, href, text, id)", 5, labels)
+        db.insert_flat("shared_block (id)", 1, self._new_blocks)
         db.insert_flat(f"block_link ({_COLUMNS})", _WIDTH, self._links)
         db.insert_flat("page_block (source, block, place, line)", 4, self._uses)
         if self._unindexed:
             db.index_blocks(self._unindexed)
         if self._dropped:
             counters.advance(db, counters.DROPPED_LINKS, self._dropped)
-        self._links, self._uses, self._unindexed, self._dropped = [], [], [], 0
+        self._new_blocks, self._links, self._uses, self._unindexed = [], [], [], []
+        self._dropped = 0
         self._trim_caches()
         self._label_ids.default_factory, self._stored_labels = None, len(self._label_ids)
 
@@ -148,8 +152,10 @@ class LinkWriter:
             return None
         if block := self._shared.get(stretch := page.stretch(start, end)):
             return block
-        block = -int(self._db.value("INSERT INTO shared_block DEFAULT VALUES RETURNING id"))
-        self._shared[stretch] = block
+        if not self._new_blocks:
+            self._block_ids = self._db.new_ids("shared_block")
+        self._new_blocks.append(next(self._block_ids))
+        block = self._shared[stretch] = -self._new_blocks[-1]
         self._shared_links += len(stretch.labels)
         self._add_block(block, stretch)
         self._unindexed.append(block)
