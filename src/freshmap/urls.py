@@ -15,11 +15,13 @@ from ada_url import URL, join_url, normalize_url
 from freshmap.errors import UsageError
 
 WEB_SCHEMES = ("http://", "https://")
+DELIMITERS = "#%&+/=?"  # Decoding an escape of one of these would make another address.
 
 _LONGEST_SCHEME = len("https://")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 # An escape after a stray % stays as it is: decoding it could spell a new escape.
 _ESCAPE = re.compile(r"(?<!%)(?<!%[0-9A-Fa-f])%([0-9A-Fa-f]{2})")
+_ESCAPED_DELIMITER = f"(?i)%(?={DELIMITERS.encode().hex('|')})"
 _USER_INFO = re.compile(r"^([a-z][a-z0-9+.-]*://)[^/?]*@")
 _INDEX_FILE = re.compile(r"(?<=/)(?:index|default)\.(?:s?html?|xhtml|php|aspx?|jsp)\Z", re.I)
 # Browsers leave these plain, where a sitemap must escape them.
@@ -154,7 +156,7 @@ def same_site(first: str, second: str) -> bool:
 
 def readable(address: str) -> str:
     """Decode an address, unless that would bring in invisible or reordering marks."""
-    decoded = unquote(re.sub(r"(?i)%(?=2[356bf]|3[df])", "%25", address))  # Delimiters stay.
+    decoded = unquote(re.sub(_ESCAPED_DELIMITER, "%25", address))
     return decoded if decoded.isprintable() and "\ufffd" not in decoded else address
 
 

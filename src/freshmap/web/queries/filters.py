@@ -12,10 +12,9 @@ from urllib.parse import quote
 from freshmap.api.handle import identity
 from freshmap.index import listings
 from freshmap.index.engine.database import Database
+from freshmap.urls import DELIMITERS
 
 SITE_ID = "(SELECT min(id) FROM site WHERE url = :site)"
-
-_DELIMITERS = "#%&+/=?"
 
 
 def site_name(db: Database, text: str) -> str:
@@ -75,7 +74,7 @@ class Query:
         folds = {x: y for x, y in folds.items() if x != y and len(y) == 1 and not x.isascii()}
         # In a URL, `é` is spelt `%C3%A9`, so each likely case is a pattern of its own.
         # A screen shows `%3A` as `:` too, and what is copied from it must be found.
-        kept = string.punctuation, _DELIMITERS
+        kept = string.punctuation, DELIMITERS
         in_urls = {quote(x, safe, errors="replace").lower() for x in cases for safe in kept}
         return {
             "q": _pattern(text.translate(str.maketrans(folds))),
