@@ -23,11 +23,13 @@ _ADVERT_LABEL = re.compile(
     r"|publicité|publicidade?|pubblicità|advertentie|реклама|広告|广告)\W*",
     re.IGNORECASE,
 )
+_ENCIPHERED = "/cdn-cgi/l/email-protection"  # Afresh for each request.
 _LONGEST_ADVERT = 4  # Blocks.
 _TOKEN_VALUE = re.compile(r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{6,}|\d{10,13}")
 _IMAGE = re.compile(r"\.(?:a?png|avif|gif|ico|jpe?g|svg|webp)\b|/(?:images?|img|media)\b", re.I)
 _STAMP = re.compile(r"v?[0-9a-f.]+")
 _ASSET_HASH = re.compile(r"(?<=[^/])[.-](?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}(?=\.\w+$)")
+_HEXADECIMAL = re.compile(r"[0-9a-f]{7}")  # Far quicker to look for than a commit.
 _COMMIT = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b")
 _REVISION = re.compile(r"/(?:blob|tree|edit|blame|src|commits?)/(?:(?:branch|commit|tag)/)?[^/]+")
 _SOURCE_WORD = re.compile(
@@ -39,22 +41,34 @@ _SOURCE_WORD = re.compile(
 
 def without_noise(blocks: list[Block], ignored: Sequence[re.Pattern[str]]) -> Iterator[Block]:
     """Yield blocks with their stamps masked and their addresses steady, less those left empty."""
-    blocks = [_without_ignored(block, ignored) for block in _without_adverts(blocks)]
+    blocks = _without_adverts(blocks)
+    if ignored:
+        blocks = [_without_ignored(block, ignored) for block in blocks]
     rows = defaultdict(list)
     for block in blocks:
         if block.row:
             rows[block.row].append(block)
-    for place, block in enumerate(blocks):
-        text = without_stamps(block, blocks[place - 1].text if place else "", rows[block.row])
-        is_file = any("?" in link for link in block.links) and is_download(block)
-        links = tuple(_stable_address(link, is_file=is_file) for link in block.links)
-        embeds = tuple(_stable_address(x, is_image=bool(_IMAGE.search(x))) for x in block.embeds)
-        if _is_source_link(block):
-            text = _COMMIT.sub(MASK, re.sub(r"(?<=\w):\d+$", "", text))
-            links = tuple(map(_without_revision, links))
+    before = ""
+    for block in blocks:
+        text, links, embeds = (
+            without_stamps(block, before, rows[block.row]),
+            block.links,
+            block.embeds,
+        )
+        before = block.text
+        if links:
+            addresses = " ".join(links)
+            if "?" in addresses or "%" in addresses or _ENCIPHERED in addresses:
+                is_file = "?" in addresses and is_download(block)
+                links = tuple(_stable_address(link, is_file=is_file) for link in links)
+            if _is_source_link(block):
+                text = _COMMIT.sub(MASK, re.sub(r"(?<=\w):\d+$", "", text))
+                links = tuple(map(_without_revision, links))
+        if embeds:
+            embeds = tuple(_stable_address(x, is_image=bool(_IMAGE.search(x))) for x in embeds)
         is_stamp = text != block.text and not any(map(str.isalnum, text))
         if (text or embeds) and not is_stamp:
-            is_same = (text, links, embeds) == block.key
+            is_same = text == block.text and links == block.links and embeds == block.embeds
             yield block if is_same else replace(block, text=text, links=links, embeds=embeds)
 
 
@@ -67,12 +81,12 @@ def _without_ignored(block: Block, ignored: Sequence[re.Pattern[str]]) -> Block:
 
 def _is_source_link(block: Block) -> bool:
     """Tell whether a block links to its own source code, whose address follows every commit."""
-    if not block.links or "://" in block.text:
+    has_revision = any(map(_REVISION.search, block.links))
+    has_commit = any(map(_COMMIT.search, filter(_HEXADECIMAL.search, block.links)))
+    if not (has_revision or has_commit) or "://" in block.text or is_download(block):
         return False
-    signs = [any(map(sign.search, block.links)) for sign in (_REVISION, _COMMIT)]
-    if not any(signs) or is_download(block):
-        return False
-    is_named = _SOURCE_WORD.search(block.text) or (all(signs) and count_words(block.text) <= 2)
+    is_bare = has_revision and has_commit and count_words(block.text) <= 2
+    is_named = is_bare or _SOURCE_WORD.search(block.text)
     return bool(is_named) and (block.tag == "dt" or not is_prose(block))  # A signature may be long.
 
 
@@ -100,7 +114,7 @@ def _without_adverts(blocks: list[Block]) -> list[Block]:
 
 def _stable_address(url: str, *, is_image: bool = False, is_file: bool = False) -> str:
     """Drop tokens and cache busters from an address: an image's `?v=`, but never `?file=`."""
-    if "/cdn-cgi/l/email-protection" in url:  # Enciphered afresh for each request.
+    if _ENCIPHERED in url:
         return url.partition("#")[0]
     url, mark, fragment = url.partition("#")
     path, _, query = url.partition("?")

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from freshmap.freshness.kinds import MOST_IN_A_ROW, count_words, is_download, is_heading, is_prose
+from freshmap.freshness.patterns import AnyOf
 from freshmap.models import Block
 
 MASK = "…"
@@ -16,13 +17,14 @@ _NOTE_WORDS = 3  # Beside a relative time or a counter. With more, it is a sente
 _MOST_PROSE_IN_A_ROW = 4  # Blocks. A row with more lays out the page.
 
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE)
-
-
 def _words(text: str) -> str:
     """Return a pattern for any of these words. One that ends in * is a stem."""
     return r"\b(?:{})\b".format("|".join(text.replace("*", r"\w*").split()).replace("_", " "))
+
+
+def _anywhere(*patterns: str) -> str:
+    """Return a cue for patterns of whole words, which are slow to look for."""
+    return "|".join(patterns).replace(r"\b", "")
 
 
 _NUMBER = r"\d[\d,.]*\s?[km]?"
@@ -40,10 +42,11 @@ _DATE = (
     rf"|{_NAME} \d{{4}}\b)"
 )
 _MOMENT = rf"(?:{_DATE}(?:(?:,? (?:\w{{1,4}} |a las )?|T){_TIME})?|{_TIME})"
-_MOMENTS = _any_of(_MOMENT)
+_IN_A_MOMENT = r"\d(?:\d{3}|[:h]\d\d|[-/.] ?\d\d?[-/.] ?\d)"
+_MOMENTS = AnyOf(_MOMENT, cue=_IN_A_MOMENT)
 
 # The words of a "last updated" line, in the web's common languages.
-_UPDATED = _any_of(
+_UPDATE_WORDS = (
     _words(
         "updated? modifi* edited revised reviewed generated last_built rendered deployed compiled"
         " aktuali* geändert änderung bearbeit* stand mise?_à_jour aggiorna* actuali* atuali*"
@@ -54,7 +57,8 @@ _UPDATED = _any_of(
     ),
     "更新|修改|编辑|編輯|編集|업데이트|수정|تحديث|تعديل|روزرسانی|עדכון|עודכן|अपडेट|अद्यतन|อัปเดต|ปรับปรุง|แก้ไข",
 )
-_LAST = _any_of(
+_UPDATED = AnyOf(*_UPDATE_WORDS, cue=_anywhere(*_UPDATE_WORDS))
+_LAST = AnyOf(
     _words(
         "last latest zuletzt letzte* derni* [uú]ltim* laatst* senast* sidst* sist* viimeksi"
         " ostatni* posledn* naposled* utol* utoljára son terakhir cuối последн* останн* востаннє"
@@ -62,7 +66,7 @@ _LAST = _any_of(
     ),
     "最[后後終终近]|마지막|최종|최근|آخرین|آخر|אחרון|לאחרונה|अंतिम|ล่าสุด",
 )
-_AROUND_UPDATED = _any_of(
+_AROUND_UPDATED = AnyOf(
     r"\b(?:by|von|par|por|da|door|with|using) \S+(?: \S+)?",
     _LAST.pattern,
     _words(
@@ -73,7 +77,7 @@ _AROUND_UPDATED = _any_of(
     "[本此][页頁]面?|日期|[时時][间間]|เมื่อ",
 )
 # With one of these, a few words and a full stop are still a note about the page.
-_POSTED = _any_of(
+_POSTED = AnyOf(
     _UPDATED.pattern,
     _LAST.pattern,
     _words(
@@ -83,20 +87,23 @@ _POSTED = _any_of(
     ),
     "发[布表]|發[佈表]|投稿|公開|게시|작성",
 )
-_UPDATED_ON = _any_of(rf"(?:{_UPDATED.pattern})\W*(?:\w\w )?{_MOMENT}")
-_STAMP_CLASS = _any_of(
-    r"last[-_]?(?:updated?|mod(?!el)|edit(?!ion))[^/]*(?:/[^/]*)?$", r"revision-date[^/]*$"
+_UPDATED_ON = AnyOf(rf"(?:{_UPDATED.pattern})\W*(?:\w\w )?{_MOMENT}", cue=_IN_A_MOMENT)
+_STAMP_CLASS = AnyOf(
+    r"last[-_]?(?:updated?|mod(?!el)|edit(?!ion))[^/]*(?:/[^/]*)?$",
+    r"revision-date[^/]*$",
+    cue="last|revision",
 )
-_COLOPHON = _any_of(
+_COLOPHON = AnyOf(
     r"^(?:this \w+ (?:was|is) )?(?:generated|created|built|powered) (?:by|with|using) "
-    r"\S+(?: version)? v?\d+\.\d"
+    r"\S+(?: version)? v?\d+\.\d",
+    cue="^(?:this |generated |created |built |powered )",
 )
 _IN_A_COLOPHON = re.compile(_words("an? and at by for from on the theme using version with"))
 _PLAIN_WORD = re.compile(r"(?<!\S)[a-z]+[,.]?(?!\S)")
-_COPYRIGHT = _any_of(r"(?:©|\(c\)|copyright)\W{0,3}(?:\d{4} ?[-–] ?)?\d{4}")
-_RIGHTS_RESERVED = _any_of(r"\brights reserved|rechte vorbehalten|droits réservés|derechos reserv")
+_COPYRIGHT = AnyOf(r"(?:©|\(c\)|copyright)\W{0,3}(?:\d{4} ?[-–] ?)?\d{4}", cue=r"©|\(c\)|copyright")
+_RIGHTS_RESERVED = AnyOf(r"\brights reserved|rechte vorbehalten|droits réservés|derechos reserv")
 _GOES_ON = re.compile(r" (?!(?:by|the|all|to) )[a-z]+ ")  # As a sentence, and not with a name.
-_MACHINE_STAMP = _any_of(
+_MACHINE_STAMP = AnyOf(
     rf"\b(?:it is (?:currently|now)|the time (?:now )?is|page created)\W{{1,3}}{_MOMENT}",
     rf"\b{_NUMBER} (?:\w+ )?(?:people|users|customers|members|guests|others)"
     r" (?:are )?(?:online|viewing|looking|watching|reading)\b",
@@ -104,13 +111,15 @@ _MACHINE_STAMP = _any_of(
     r"\b(?:generated|rendered|served|loaded|(?:built|made|created)(?= in \d+(?:[.,]| ?ms)))"
     r" in [\d.,]+ ?(?:m?s|sec\w*)\b"
     r"(?:\W+(?:[a-z]+:? ){0,3}[\d.,]+(?: ?(?:\w+ )?(?:queries|[km]i?b)\b|\W*$))*",
+    cue=r"it is |the time |page created| (?:online|viewing|looking|watching|reading|in [\d.,])",
 )
-_BUILD_STAMP = _any_of(
+_BUILD_STAMP = AnyOf(
     rf"^built(?: on| at)?\W{{1,3}}(?:{_DATE}\D{{1,4}}{_TIME}|\d{{4}}-\d\d-\d\d)",
     r"\b(?:build|commit|release|rev|revision|request[ -]id|token|nonce)\W{1,3}"
     rf"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f-]{{6,}}\b(?:\W{{1,3}}{_MOMENT})?",
+    cue="buil[dt]|commit|re(?:lease|v|quest)|token|nonce",
 )
-_RELATIVE_TIME = _any_of(
+_RELATIVE_TIME = AnyOf(
     r"\b(?:about |over |less than )?(?:\d+|an?|one|a few) ?"
     r"(?:[smhdw]|sec|min|hr|second|minute|hour|day|week|month|year)s? ago\b",
     r"\b(?:just now|moments ago)\b",
@@ -118,22 +127,24 @@ _RELATIVE_TIME = _any_of(
     r"\b(?:vor|il y a|hace|há) \d+ (?:se[ckg]|min|stund|heure|hora|tag|jour|d[ií]a|woch|sema)\w*",
     r"\b\d+ \w+ (?:fa|geleden|sedan|siden|temu|önce|назад|тому)\b",
     r"\d+ ?(?:秒|分钟?|小[时時]|時間|[天日]|週間|周|[个ヶか]月|분|시간|일) ?[前전]",
+    cue=r"ago|now|day|vor |il y a |hace |há | (?:fa\b|geleden|sedan|siden|temu|önce)|[а-я前전]",
 )
-_TIME_IN_WORDS = re.compile("ago|now|today|yesterday")  # Each stamp without a digit holds one.
+_TIME_IN_WORDS = re.compile("ago|now|day")  # Each stamp without a digit holds one.
 _VIEWS = _words(
     "(?:page_?)?views? visits? visitors? hits aufrufe besucher vues visitas vistas visualiza*"
     " visualizzazioni weergaven lezers wyświetle* просмотр*"
 )
 _VIEW_COUNTER, _COUNTER = (
-    _any_of(
+    AnyOf(
         rf"\b{_NUMBER} {things}|{things}:? {_NUMBER}(?!\w)",
         rf"\b(?:viewed|read|seen|visited|accessed|downloaded) {_NUMBER} times?\b",
         rf"^(?:posts|beiträge|reputation): {_NUMBER}$",
         rf"(?:阅读|浏览|閲覧|조회)[量数수]?[:： ]*{_NUMBER}",
+        cue=_anywhere(things, " time|posts:|beiträge|reputation|[阅浏閲조]"),
     )
     for things in (_VIEWS, f"(?:{_VIEWS}|{_words('reads? readers? likes? shares? claps?')})")
 )
-_ALLOWANCE = _any_of(  # What a plan or an offer allows is no counter.
+_ALLOWANCE = AnyOf(  # What a plan or an offer allows is no counter.
     _words("up_to minimum maximum limit* includ* per monthly bis_zu jusqu* hasta fino_a"),
     r"(?:/ ?|\b(?:an?|each|pro|par|por|al) )(?:day|week|mo|year|yr|tag|jahr|jour|an\b|mes|año)",
 )
@@ -151,11 +162,12 @@ def without_stamps(block: Block, before: str = "", row: Sequence[Block] = ()) ->
     if len(text) > _LONGEST_NOTE or block.tag == "pre":
         return text
     if _DIGIT.search(text):
-        if not _describes_an_item(block, row):
-            text = _without_page_stamps(block, before)
-        if not (is_heading(block) or _ALLOWANCE.search(text)):
-            is_data = block.tag in ("td", "dd")
-            text = _mask_in_notes(_VIEW_COUNTER if is_data else _COUNTER, text)
+        masked = _without_page_stamps(block, before)
+        if masked != text and not _describes_an_item(block, row):
+            text = masked
+        counter = _VIEW_COUNTER if block.tag in ("td", "dd") else _COUNTER
+        if not is_heading(block) and counter.search(text) and not _ALLOWANCE.search(text):
+            text = _mask_in_notes(counter, text)
     elif not _TIME_IN_WORDS.search(text.lower()):  # As most blocks have neither.
         return text
     if block.is_about:
@@ -180,11 +192,12 @@ def _describes_an_item(block: Block, row: Sequence[Block]) -> bool:
 def _without_page_stamps(block: Block, before: str) -> str:
     """Mask when and how the page was made, and the years of its copyright notice."""
     text = block.text
-    is_labelled = not block.row and _is_update_line(f"{before[:_LONGEST_NOTE]} {text}")
-    is_value = is_labelled and not _DIGIT.search(before)
+    may_be_a_value = not (block.row or _DIGIT.search(before))
+    is_value = may_be_a_value and _is_update_line(f"{before[:_LONGEST_NOTE]} {text}")
     if is_value or _is_colophon(text) or _is_classed_as_stamp(block):
         return MASK
-    text = _PART.sub(lambda part: MASK if _is_update_line(part[0]) else part[0], text)
+    if _may_say_when_updated(text):
+        text = _PART.sub(lambda part: MASK if _is_update_line(part[0]) else part[0], text)
     masked = _BUILD_STAMP.sub(MASK, _MACHINE_STAMP.sub(MASK, text))
     if _is_copyright_notice(block):
         return _COPYRIGHT.sub(MASK, masked)
@@ -205,15 +218,20 @@ def _is_copyright_notice(block: Block) -> bool:
 
 def _is_colophon(text: str) -> bool:
     """Tell whether text names what built the page, and goes on with names and dates alone."""
-    opening = _COLOPHON.match(text)
+    opening = _COLOPHON.search(text)
     rest = _IN_A_COLOPHON.sub("", text[opening.end() :]) if opening else ""
     return opening is not None and len(_PLAIN_WORD.findall(rest)) < _NOTE_WORDS
 
 
 def _is_classed_as_stamp(block: Block) -> bool:
     """Tell whether a block's class calls it a stamp. A sentence with no date is none even so."""
-    is_classed = bool(_STAMP_CLASS.search(block.slot))
+    is_classed = _is_for_a_stamp(block.slot)
     return is_classed and (not _is_sentence(block.text) or bool(_MOMENTS.search(block.text)))
+
+
+@lru_cache(maxsize=1024)
+def _is_for_a_stamp(slot: str) -> bool:
+    return bool(_STAMP_CLASS.search(slot))
 
 
 def _is_sentence(text: str) -> bool:
@@ -223,10 +241,14 @@ def _is_sentence(text: str) -> bool:
     return text.endswith((".", "。")) and count_words(text) > 2 * _NOTE_WORDS
 
 
+def _may_say_when_updated(text: str) -> bool:
+    return _MOMENTS.may_match(text) and _UPDATED.may_match(text)
+
+
 @lru_cache(maxsize=4096)  # Two versions of a page have nearly the same texts.
 def _is_update_line(text: str) -> bool:
     """Tell whether text says when the page was updated, and nothing else."""
-    if not _UPDATED.search(text) or not _MOMENTS.search(text):
+    if not (_may_say_when_updated(text) and _UPDATED.search(text) and _MOMENTS.search(text)):
         return False
     rest = _MOMENTS.sub(" ", _UPDATED.sub(" ", text))
     for _ in range(2):  # Without spaces, short words only stand alone once the others have gone.
@@ -235,7 +257,7 @@ def _is_update_line(text: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _mask_in_notes(pattern: re.Pattern[str], text: str) -> str:
+def _mask_in_notes(pattern: AnyOf, text: str) -> str:
     def mask(clause: re.Match[str]) -> str:
         masked = pattern.sub(MASK, clause[0])
         rest = masked.replace(MASK, "")
