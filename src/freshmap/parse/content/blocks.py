@@ -1,29 +1,26 @@
 """A page's text as blocks, with their links and images, for diffs."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 
-from turbohtml import Document, Element, Text
+from turbohtml import Document, Element, Node, Text
 
 from freshmap.models import Block, Reading
 from freshmap.parse.content.document import Content
-from freshmap.parse.content.regions import Regions
 from freshmap.parse.links.resolve import Targets, as_stored
-from freshmap.parse.text import (
-    HEADING_LEVELS,
-    INLINE_TAGS,
-    title_of,
-)
-from freshmap.parse.tree import walk
+from freshmap.parse.text import HEADING_LEVELS, INLINE_TAGS, title_of
 
 _NUMBER = re.compile(r"[-+−]?\d")
 _EMBEDS = {"img", "iframe", "video", "audio", "embed", "source"}
+_WITH_ADDRESSES = {"a", "area", *_EMBEDS}
+_STYLES = INLINE_TAGS - _WITH_ADDRESSES
 _ABOUT_TAGS = {"footer", "address"}
 _ABOUT_CLASS = re.compile(r"meta|byline|author|post-info|posted|tags|categor|reading-?time", re.I)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Context:
     """The state that an open element passes on to its children."""
 
@@ -33,42 +30,75 @@ class _Context:
     is_about: bool = False
     is_link: bool = False
     is_pre: bool = False
-    is_read: bool = True
     ends_block: bool = False
 
 
-@dataclass(slots=True)
+_OUTERMOST = _Context("", "", is_content=False)
+
+
 class _Run:
-    texts: list[str] = field(default_factory=list)
-    linked: int = 0
-    links: list[str] = field(default_factory=list)
-    embeds: list[str] = field(default_factory=list)
+    """What has been read since the last break between blocks."""
+
+    def __init__(self, targets: Targets) -> None:
+        self._targets = targets
+        self.texts: list[str] = []
+        self.linked = 0
+        self.links: list[str] = []
+        self.embeds: list[str] = []
+
+    def note_address(self, element: Element) -> None:
+        targets = self._targets
+        if element.tag in _EMBEDS:
+            if src := element.attr("src"):
+                is_inline = src.startswith("data:")
+                self.embeds.append(src if is_inline else targets.of(as_stored(src)) or src)
+        elif href := element.attr("href"):
+            target = targets.of(as_stored(href)) or href
+            if target != targets.url:  # Anchors within a page are often generated afresh.
+                self.links.append(target + "".join(href.strip().partition("#")[1:]))
+
+    def finish(self, here: _Context, blocks: list[Block]) -> None:
+        """Add the run to `blocks`, unless it is blank, and begin the next."""
+        raw = "".join(self.texts)
+        text = re.sub(r"[ \t]+\n", "\n", raw).strip() if here.is_pre else " ".join(raw.split())
+        if text or self.embeds:
+            links, embeds = tuple(self.links), tuple(self.embeds)
+            kind = here.slot, here.tag, self.linked, here.is_content, here.is_about
+            blocks.append(Block(text, links, embeds, *kind))
+        self.texts, self.linked, self.links, self.embeds = [], 0, [], []
 
 
 def read_blocks(content: Content) -> Reading:
     """Return the title and every block, of content and of template, in document order."""
-    url, document, regions = content
+    url, document, (marks, _) = content
     mark_exponents(document)
-    targets, blocks = Targets(document, url), []
-    stack, run = [_Context("", "", is_content=False)], _Run()
-    for node in walk(document):
-        here = stack[-1]
-        if isinstance(node, Text) and here.is_read:
-            run.texts.append(node.text)
-            run.linked += len(node.text.strip()) if here.is_link else 0
-            continue
-        if isinstance(node, Element):
-            stack.append(_enter(node, here, regions))
-            is_boundary = stack[-1].ends_block
-        elif node is None:
-            is_boundary = stack.pop().ends_block
+    blocks: list[Block] = []
+    run = _Run(Targets(document, url))
+    # Of each open element: the children to come, their context, and whether it ends a block.
+    stack: list[tuple[Iterator[Node], _Context, bool]] = [(iter(document), _OUTERMOST, False)]
+    while stack:
+        nodes, here, ends_block = stack[-1]
+        for node in nodes:
+            if type(node) is Text:
+                run.texts.append(text := node.data)
+                if here.is_link:
+                    run.linked += len(text.strip())
+            elif type(node) is Element and (tag := node.tag) != "head":
+                if tag in _STYLES and node not in marks:
+                    stack.append((iter(node), here, False))
+                    break
+                is_link = tag == "a" and node.attr("href") is not None
+                inner = _enter(here, tag, node.attr("class"), marks.get(node), is_link=is_link)
+                if inner.ends_block and (run.texts or run.links or run.embeds):
+                    run.finish(here, blocks)
+                if tag in _WITH_ADDRESSES:
+                    run.note_address(node)
+                stack.append((iter(node), inner, inner.ends_block))
+                break
         else:
-            continue
-        if is_boundary and (run.texts or run.links or run.embeds):
-            blocks += _finish(run, here)
-            run = _Run()
-        if node is not None and stack[-1].is_read:
-            _note_addresses(node, run, url, targets)
+            stack.pop()
+            if ends_block and (run.texts or run.links or run.embeds):
+                run.finish(here, blocks)
     return Reading(title_of(document) or "", blocks)
 
 
@@ -81,13 +111,12 @@ def mark_exponents(document: Document) -> None:
             raised.insert(0, Text("^" if is_power else "_"))
 
 
-def _enter(element: Element, outer: _Context, regions: Regions) -> _Context:
-    tag = element.tag
-    if not outer.is_read or tag == "head":
-        return _Context(outer.slot, outer.tag, outer.is_content, is_read=False)
-    is_content = regions.marks.get(element, outer.is_content)
-    classes = "" if tag in ("html", "body") else element.attr("class") or ""
-    step, is_about = _step(tag, classes)
+@lru_cache(maxsize=4096)  # A site's pages nest the same few elements in the same few ways.
+def _enter(
+    outer: _Context, tag: str, classes: str | None, mark: bool | None, *, is_link: bool
+) -> _Context:
+    is_content = outer.is_content if mark is None else mark
+    step, is_about = _step(tag, "" if tag in ("html", "body") else classes or "")
     is_block = tag not in INLINE_TAGS or is_content != outer.is_content
     if outer.is_pre and tag != "br":
         is_block = False
@@ -96,7 +125,7 @@ def _enter(element: Element, outer: _Context, regions: Regions) -> _Context:
         tag if is_block and outer.tag not in HEADING_LEVELS else outer.tag,
         is_content,
         is_about=is_content == outer.is_content and (outer.is_about or (is_about and is_block)),
-        is_link=outer.is_link or (tag == "a" and element.attr("href") is not None),
+        is_link=outer.is_link or is_link,
         is_pre=outer.is_pre or tag == "pre",
         ends_block=is_block,
     )
@@ -107,31 +136,3 @@ def _step(tag: str, classes: str) -> tuple[str, bool]:
     """Return an element's step in a slot's path, and whether it holds a byline or the like."""
     name = re.sub(r"\d\d+", "", next(iter(classes.split()), ""))[:40]
     return f"/{tag}.{name}", tag in _ABOUT_TAGS or bool(_ABOUT_CLASS.search(name))
-
-
-def _note_addresses(element: Element, run: _Run, url: str, targets: Targets) -> None:
-    if element.tag in ("a", "area") and (href := element.attr("href")):
-        target = targets.of(as_stored(href)) or href
-        if target != url:  # Anchors within a page are often generated afresh.
-            run.links.append(target + "".join(href.strip().partition("#")[1:]))
-    elif element.tag in _EMBEDS and (src := element.attr("src")):
-        run.embeds.append(src if src.startswith("data:") else targets.of(as_stored(src)) or src)
-
-
-def _finish(run: _Run, context: _Context) -> list[Block]:
-    raw = "".join(run.texts)
-    text = re.sub(r"[ \t]+\n", "\n", raw).strip() if context.is_pre else " ".join(raw.split())
-    if not text and not run.embeds:
-        return []
-    return [
-        Block(
-            text,
-            tuple(run.links),
-            tuple(run.embeds),
-            slot=context.slot,
-            tag=context.tag,
-            linked=run.linked,
-            is_content=context.is_content,
-            is_about=context.is_about,
-        )
-    ]
