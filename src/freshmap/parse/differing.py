@@ -4,7 +4,7 @@ The parser compares whole branches, so Python sees only those that hold a differ
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from turbohtml import Comment, Element, Node, Text
@@ -52,8 +52,10 @@ def differing_parts(old: Element, new: Element) -> Iterator[tuple[Part, Part]]:
 def _differing_ranges(olds: list[Node], news: list[Node]) -> Iterator[tuple[slice, slice, bool]]:
     """Yield the children that differ on each side, and whether they are one box to look into."""
     old_end, new_end = len(olds), len(news)
-    start = _common_start(olds, news)
-    same_end = _common_start(olds[start:][::-1], news[start:][::-1])
+    start = first = _common_start(olds, news)
+    # To find that a branch differs takes reading it that far, so the first is not asked again.
+    rest = start + (old_end == new_end)
+    same_end = _common_start(olds[rest:][::-1], news[rest:][::-1])
     while same_end and not _breaks(olds[old_end - same_end]):
         same_end -= 1
     old_end, new_end = old_end - same_end, new_end - same_end
@@ -62,7 +64,9 @@ def _differing_ranges(olds: list[Node], news: list[Node]) -> Iterator[tuple[slic
     # Blocks that face each other part one difference from the next, if they are equal or twins.
     for place in range(start, min(old_end, new_end)):
         one, other = olds[place], news[place]
-        if _breaks(one) and ((is_same := one.equals(other)) or _are_twins(one, other)):
+        if not _breaks(one):
+            continue
+        if (is_same := place != first and one.equals(other)) or _are_twins(one, other):
             if not _are_equal(olds[start:place], news[start:place]):
                 yield slice(start, place), slice(start, place), False
             if not is_same:
@@ -73,8 +77,7 @@ def _differing_ranges(olds: list[Node], news: list[Node]) -> Iterator[tuple[slic
 
 
 def _common_start(olds: list[Node], news: list[Node]) -> int:
-    most = min(len(olds), len(news))
-    return next((n for n in range(most) if not olds[n].equals(news[n])), most)
+    return sum(takewhile(bool, map(Node.equals, olds, news)))
 
 
 def _are_equal(olds: list[Node], news: list[Node]) -> bool:
