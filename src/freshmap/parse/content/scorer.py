@@ -7,11 +7,14 @@ import json
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+_BETA = 1.5  # How many times more recall counts than precision, as in the F-score.
+_SURE = 0.9  # The chance that stands for a sure passage.
 _ROWS_AT_ONCE = 200  # So few keep the work in the processor's cache.
 
 
@@ -21,16 +24,19 @@ class Scorer:
     def __init__(self, trees: Sequence[Any]) -> None:
         self._tree_count, self._depth = len(trees), 0
         # All nodes in one table, roots first. A node's children are adjacent; a leaf is its own.
-        nodes, table = [(tree, 0) for tree in trees], []
-        for place, (node, depth) in enumerate(nodes):
-            if isinstance(node, list):
-                table.append((node[0], node[1], len(nodes)))
-                nodes += [(node[2], depth + 1), (node[3], depth + 1)]
-            else:
-                table.append((0, np.iinfo(np.int16).max, place))
-                self._depth = depth
-        self._columns, self._limits, self._children = np.array(table).T.copy()
-        self._values = np.array([0 if isinstance(node, list) else node for node, _ in nodes])
+        nodes, level = list(trees), trees
+        while level := [child for node in level if type(node) is list for child in node[2:]]:
+            nodes += level
+            self._depth += 1
+        is_fork = np.array([type(node) is list for node in nodes])
+        forks = list(compress(nodes, is_fork.tolist()))
+        self._columns = np.zeros(len(nodes), int)
+        self._columns[is_fork] = [fork[0] for fork in forks]
+        self._limits = np.full(len(nodes), np.iinfo(np.int16).max)
+        self._limits[is_fork] = [fork[1] for fork in forks]
+        self._children = np.arange(len(nodes))
+        self._children[is_fork] = np.arange(len(trees), len(nodes), 2)
+        self._values = np.array([0 if type(node) is list else node for node in nodes])
 
     def chances(self, measures: NDArray[np.int16]) -> NDArray[np.float64]:
         """Return a chance for each row of measures."""
@@ -44,6 +50,17 @@ class Scorer:
                 at = self._children.take(at) + is_above
             sums[start : start + _ROWS_AT_ONCE] = self._values.take(at).sum(axis=1)
         return np.asarray(1 / (1 + np.exp(-sums)))
+
+
+def best_cut(chances: NDArray[np.float64], sizes: Sequence[int], sure_size: int) -> float:
+    """Return the chance above which to keep passages, for the best expected F-score.
+
+    It is low on a page where nothing stands out, and high beside a clear article.
+    """
+    order = np.argsort(-chances)
+    kept = np.cumsum([sure_size, *np.take(sizes, order)])
+    right = np.cumsum([_SURE * sure_size, *(chances * sizes)[order]])
+    return float((right / (kept + _BETA**2 * right[-1])).max())
 
 
 @cache

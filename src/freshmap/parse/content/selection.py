@@ -9,24 +9,18 @@ The first of these that applies to a passage wins:
 Of what is kept, a second copy is then left out, except in a manual.
 """
 
-import numpy as np
-from numpy.typing import NDArray
 from turbohtml import Document, Element
 
 from freshmap.parse.content.copies import find_copies
-from freshmap.parse.content.features import measure
 from freshmap.parse.content.furniture import find_furniture, is_step
 from freshmap.parse.content.outline import Page, Part
 from freshmap.parse.content.passages import Box, read_boxes
 from freshmap.parse.content.regions import Regions, find_regions, select_all
-from freshmap.parse.content.scorer import shipped_scorer
 from freshmap.parse.content.shown import keep_shown, show_streamed
 from freshmap.parse.content.sure import sure_passages
 from freshmap.parse.text import spaced
 from freshmap.settings import Settings
 
-_BETA = 1.5  # How many times more recall counts than precision, as in the F-score.
-_SURE = 0.9  # The chance that stands for a sure passage.
 # On a plain page, the least chance for what is outside the content regions, and for links round an
 # article that no `main` marks.
 _TO_JOIN, _FOR_A_MENU = 0.4, 0.6
@@ -47,14 +41,7 @@ def select_document(document: Document, settings: Settings) -> Regions:
         return regions
     kept = sure_passages(page)
     if doubtful := [box for box in page.passages if box not in kept and may_be_kept(box, page)]:
-        chances = shipped_scorer().chances(measure(page, kept, doubtful))
-        sizes = np.array([box.own_size for box in doubtful])
-        cut = _best_cut(chances, sizes, sum(box.own_size for box in kept))
-        kept.update(
-            box
-            for box, chance in zip(doubtful, chances.tolist(), strict=True)
-            if chance > max(cut, _least_chance(box, page))
-        )
+        kept.update(_likely(page, kept, doubtful))
     if not page.is_manual:
         kept.difference_update(find_copies([box for box in page.passages if box in kept]))
     return regions._replace(marks=_marks(page, kept) | regions.marks)
@@ -109,15 +96,15 @@ def may_be_kept(box: Box, page: Page) -> bool:
     return is_much_outside and box.element.closest("footer") is None
 
 
-def _best_cut(chances: NDArray[np.float64], sizes: NDArray[np.int64], sure_size: int) -> float:
-    """Return the chance above which to keep passages, for the best expected F-score.
+def _likely(page: Page, sure: set[Box], doubtful: list[Box]) -> list[Box]:
+    # These bring numpy, which many pages have no use for.
+    from freshmap.parse.content.features import measure
+    from freshmap.parse.content.scorer import best_cut, shipped_scorer
 
-    It is low on a page where nothing stands out, and high beside a clear article.
-    """
-    order = np.argsort(-chances)
-    kept = np.cumsum([sure_size, *sizes[order]])
-    right = np.cumsum([_SURE * sure_size, *(chances * sizes)[order]])
-    return float((right / (kept + _BETA**2 * right[-1])).max())
+    chances = shipped_scorer().chances(measure(page, sure, doubtful))
+    cut = best_cut(chances, [box.own_size for box in doubtful], sum(box.own_size for box in sure))
+    pairs = zip(doubtful, chances.tolist(), strict=True)
+    return [box for box, chance in pairs if chance > max(cut, _least_chance(box, page))]
 
 
 def _least_chance(box: Box, page: Page) -> float:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import cast
 
 from turbohtml import Comment, Document, Element, Node, Text
 
@@ -27,7 +26,7 @@ _PRICE = re.compile(r"[$£€¥₹] ?\d|\d ?(?:[$£€¥₹円元]|kr\b|zł)|[.,
 _FORMULA_BOXES = ".katex-display, .katex, mjx-container, .mwe-math-element"
 _MATHJAX_OUTPUT = "[class^='MathJax'], .mjx-chtml"
 _DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$")
-_BUTTONS_AND_CUSTOM = "descendant::*[self::button or contains(name(), '-')]"
+_MAY_BE_CUSTOM = ":not(a, span, div, li, p, code, em, td, tr, ul)"  # No selector names them all.
 _INPUT_BUTTONS = "input[value]:is([type='submit' i], [type='button' i]):not([role='search'] *)"
 _LAID_APART = ":is(span, a, label, time, small)"
 
@@ -212,8 +211,8 @@ def _is_generated_permalink(link: Element) -> bool:
 
 def _part_words(body: Element) -> None:
     """Put a space between elements that only a style sheet sets apart."""
-    for element in cast("list[Element]", body.xpath(_BUTTONS_AND_CUSTOM)):
-        if element.closest("pre, code") is None:
+    for element in body.select(_MAY_BE_CUSTOM):
+        if (element.tag == "button" or "-" in element.tag) and element.closest("pre, code") is None:
             element.insert_before(Text(" "))
             element.insert_after(Text(" "))
     for line_break in body.select("br:not(pre *)"):
