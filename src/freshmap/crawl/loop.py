@@ -64,7 +64,16 @@ class Loop:
         self.dispatcher = Dispatcher(db, registry, self._shared, concurrency)
         self.health = HealthMonitor(db, registry, self.dispatcher, controls.clock)
         self._shared.last_good_robots = self.health.last_good_robots
-        self.batches = Batches(db, registry, coordinator, pool, self.health, controls, self._learn)
+        self.batches = Batches(
+            db,
+            registry,
+            coordinator,
+            pool,
+            self.health,
+            controls,
+            self.templates.note_fetched,
+            self._learn,
+        )
         self.pipeline = Pipeline(db, registry, self.dispatcher, self.batches, controls.clock)
         self._report_at = time.monotonic() + _TICK
 

@@ -28,6 +28,7 @@ class SiteRecord:
     needs_credentials: bool = False
     witness: str | None = None  # A page that offered to sign out. See crawl.pipeline.session.
     template: list[str] = field(default_factory=list)  # Selectors learnt from its pages.
+    is_template_a_guess: bool = False  # Then it is never remembered as an older theme.
     former_template: list[str] = field(default_factory=list)  # For pages of an older theme.
     bounds: str = ""  # The TTL bounds that its plans were made under.
     has_been_crawled: bool = False  # In full. What is found after that is new to the world too.

@@ -59,14 +59,14 @@ class Dom(Sequence[Element]):
 
 def dom(html: str | bytes, **settings: Any) -> Dom:
     """Number a page on its own. Bytes are decoded as a browser would."""
-    from freshmap.parse.content.layout import LARGEST_SAMPLE, learn_template
+    from freshmap.parse.content.layout import LARGEST_SAMPLE, SamplePage, learn_template
     from freshmap.parse.content.regions import ContentRules
-    from freshmap.parse.tree import read_document
 
     chosen = Sources.gather(settings).settings()
     body = html.encode(errors="replace") if isinstance(html, str) else html
     content_type = "text/html; charset=utf-8" if isinstance(html, str) else None
     if len(body) > chosen.max_bytes:
         raise UsageError(f"The page is over {chosen.max_bytes:,} bytes. Raise --max-bytes.")
-    sample = [(_NOWHERE, read_document(body, content_type))] if len(body) <= LARGEST_SAMPLE else []
+    headers = [("content-type", content_type)] if content_type else []
+    sample = [SamplePage(_NOWHERE, headers, body)] if len(body) <= LARGEST_SAMPLE else []
     return Dom(body, content_type, ContentRules(chosen, learn_template(sample)))

@@ -52,9 +52,10 @@ class Batches:
         pool: Pool,
         health: HealthMonitor,
         controls: Controls,
+        on_fetched: Callable[[list[Visit]], None],
         on_stored: Callable[[list[Visit]], None],
     ) -> None:
-        self._health, self._on_stored = health, on_stored
+        self._health, self._on_fetched, self._on_stored = health, on_fetched, on_stored
         self._db, self._registry, self._coordinator, self._pool = db, registry, coordinator, pool
         self._state, self._clock = controls.state, controls.clock
         self._turns_to_take = 0
@@ -105,6 +106,7 @@ class Batches:
         """Commit what is ready, or everything. Return what has left the queue, or was given up."""
         began, newest, self._open = time.monotonic(), self._open, _Batch()
         self._revalidate([visit for visit in newest.visits if visit.not_modified])
+        self._on_fetched(newest.visits)
         self._start_parsing(newest)
         ready, self._parsing = [self._parsing], newest
         if everything or newest.has_probes or not newest.unparsed or not self._pool.has_helpers:

@@ -144,11 +144,12 @@ class SiteRegistry:
         site.record.barren, site.record.allowances = barren, allowances
         self._save(site, changes_graph=False)
 
-    def note_template(self, site: Site, selectors: list[str]) -> None:
+    def note_template(self, site: Site, selectors: list[str], *, is_guess: bool) -> None:
         record = site.record
-        known = dict.fromkeys([*record.template, *record.former_template])
+        replaced = [] if record.is_template_a_guess else record.template
+        known = dict.fromkeys([*replaced, *record.former_template])
         record.former_template = [selector for selector in known if selector not in selectors][:30]
-        record.template = selectors
+        record.template, record.is_template_a_guess = selectors, is_guess
         self._unsaved.add(site.id)
 
     def close_passes(self) -> None:

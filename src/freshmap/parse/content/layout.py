@@ -8,17 +8,19 @@ Where the descent stops is the main content: in there, repetition alone means no
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import takewhile
+from itertools import chain, takewhile
 
-from turbohtml import Document, Element, Node, Text
+from turbohtml import Document, Element, Text
 
+from freshmap.models import Headers
 from freshmap.parse.content.markup import attribute_values
 from freshmap.parse.content.regions import find_regions
 from freshmap.parse.links.resolve import Targets
 from freshmap.parse.text import NEVER_CONTENT, is_offer, spaced, without_numbers
+from freshmap.parse.tree import ancestors_of, document_of
 from freshmap.settings import Settings
 
 SAMPLE_PAGES = 24
@@ -27,6 +29,8 @@ LARGEST_SAMPLE = 500_000  # Bytes.
 _WRAPPERS = {"div", "section", "article", "table", "tbody", "tr", "td", "center", "form", "font"}
 # These are most of a manual's elements, and no path leads to one.
 _WITHIN_PROSE = ":is(p, pre, dt) :is(code, em, i, span, tt, var)"
+_LOOKED_AT = "a, img, h1"
+_IMAGE_LINK = "[an image link]"
 _MOST_VOTES = 25  # Of one page.
 _MOST_EDGE_BOXES = 15
 _LONGEST_COUNTER = 300  # Characters of a text that repeats with other numbers.
@@ -40,6 +44,8 @@ _PAGING = re.compile(r"\W*(prev(ious)?|next|up|home|top|back|contents|index)\b.{
 
 _is_offer = lru_cache(maxsize=2048)(is_offer)  # Short texts repeat.
 
+_Key = tuple[str, str | None]  # What must be equal for a text to repeat: wording, and link target.
+
 
 @dataclass(slots=True)
 class _Box:
@@ -48,6 +54,7 @@ class _Box:
     element: Element
     parent: "_Box | None"
     children: list["_Box"] = field(default_factory=list)
+    texts: list[tuple[str, _Key]] = field(default_factory=list)  # Those in none of its children.
     size: int = 0
     linked: int = 0
     repeated: int = 0
@@ -55,25 +62,32 @@ class _Box:
     has_title: bool = False
     has_price: bool = False
 
-
-@dataclass(slots=True)
-class _Piece:
-    box: _Box
-    text: str
-    key: tuple[str, str | None]  # What must be equal for it to repeat: wording, and link target.
+    def add(self, strings: Iterable[str], link: str | None) -> None:
+        for words in filter(None, map(str.split, strings)):
+            text = " ".join(words)
+            self.texts.append((text, (_wording(text), link)))
 
 
-def learn_template(pages: Sequence[tuple[str, Document]]) -> list[str]:
-    """Return selectors for the template of these pages: URLs, and documents that it may edit."""
-    read = [_read(url, document) for url, document in pages]
-    page_counts = Counter(key for _, pieces in read for key in {piece.key for piece in pieces})
+class SamplePage:
+    """A page as the learning reads it, which may serve in one sample after another."""
+
+    def __init__(self, url: str, headers: Headers, body: bytes) -> None:
+        self.document = document_of(headers, body)
+        self.boxes = _read(url, self.document)
+        self.keys = {key for box in self.boxes for _, key in box.texts}
+        self.names = _names(self.document)
+
+
+def learn_template(pages: Sequence[SamplePage]) -> list[str]:
+    """Return selectors for the template of these pages."""
+    page_counts = Counter(chain.from_iterable(page.keys for page in pages))
     quorum = min(len(pages), max(2, round(len(pages) * _REPEATED_ON)))
-    names = Counter(name for _, document in pages for name in _names(document))
+    names = Counter(chain.from_iterable(page.names for page in pages))
     stable = {name for name, count in names.items() if count >= quorum}
     votes: Counter[str] = Counter()
     content: list[set[Element]] = []
-    for (boxes, pieces), (_, document) in zip(read, pages, strict=True):
-        _sum_text(boxes, pieces, document, page_counts, max(2, quorum))
+    for page in pages:
+        _sum_text(boxes := page.boxes, page.document, page_counts, max(2, quorum))
         classified = list(_descend(boxes[0], is_alone=len(pages) == 1)) if boxes else []
         chrome = [(box, after) for box, after, is_template in classified if is_template]
         votes.update({_path(box, after, stable) for box, after in chrome[:_MOST_VOTES]})
@@ -88,39 +102,44 @@ def learn_template(pages: Sequence[tuple[str, Document]]) -> list[str]:
     )
 
 
-def _pages_against(
-    path: str, pages: Sequence[tuple[str, Document]], content: list[set[Element]]
-) -> int:
+def _pages_against(path: str, pages: Sequence[SamplePage], content: list[set[Element]]) -> int:
     """Count the pages on which a path selects content."""
     pairs = zip(pages, content, strict=True)
-    return sum(not kept.isdisjoint(document.select(path)) for (_, document), kept in pairs)
+    return sum(not kept.isdisjoint(page.document.select(path)) for page, kept in pairs)
 
 
-def _read(url: str, document: Document) -> tuple[list[_Box], list[_Piece]]:
-    """Return the boxes and texts that the markup does not mark as template, body first."""
+def _read(url: str, document: Document) -> list[_Box]:
+    """Return the boxes that the markup does not mark as template, each before those in it."""
     if (body := document.select_one("body")) is None:
-        return [], []
+        return []
     marks, targets = find_regions(document, Settings(), ()).marks, Targets(document, url)
     body.strip_tags(_WITHIN_PROSE).normalize()
-    boxes, pieces = [_Box(body, None)], []
-    # Of each element that is not left out: its box, and the link that it is in.
-    kept: dict[Node | None, tuple[_Box, str | None]] = {body: (boxes[0], None)}
-    for node in body.descendants:
-        if (above := kept.get(node.parent)) is None:
+    left_out = {x for x in marks if not marks[x]}.union(body.iter_elements(NEVER_CONTENT))
+    holders, boxes = ancestors_of(left_out), [_Box(body, None)]
+    pending: list[tuple[Element, _Box, str | None]] = [(body, boxes[0], None)]
+    while pending:
+        element, box, link = pending.pop()
+        is_wrapper = element is box.element and (box.parent is None or _is_wrapper(element))
+        if not (is_wrapper or element in holders or element.select_one(_LOOKED_AT)):
+            box.add(element.strings, link)  # Most of a page ends here, and takes no walk.
             continue
-        box, link = above
-        if isinstance(node, Text):
-            if text := " ".join(node.text.split()):
-                pieces.append(_Piece(box, text, (_wording(text), link)))
-        elif isinstance(node, Element) and node.tag not in NEVER_CONTENT and marks.get(node, True):
-            boxes.append(_Box(node, box))
-            box.children.append(boxes[-1])
-            if node.tag == "a" and (href := node.attr("href")) is not None:
-                link = targets.of(href) or href
-            kept[node] = boxes[-1], link
-            if node.tag == "img" and link:
-                pieces.append(_Piece(boxes[-1], "[an image link]", ("", link)))
-    return boxes, pieces
+        for node in element:
+            if isinstance(node, Text):
+                box.add([node.text], link)
+            elif isinstance(node, Element) and node not in left_out:
+                inner = box
+                if is_wrapper or node.tag == "h1":  # The descent meets no others.
+                    boxes.append(inner := _Box(node, box))
+                    box.children.append(inner)
+                href = node.attr("href") if node.tag == "a" else None
+                if node.tag == "img" and link:
+                    inner.texts.append((_IMAGE_LINK, ("", link)))
+                pending.append((node, inner, link if href is None else targets.of(href) or href))
+    return boxes
+
+
+def _is_wrapper(element: Element) -> bool:
+    return element.tag in _WRAPPERS or "-" in element.tag
 
 
 def _wording(text: str) -> str:
@@ -133,26 +152,27 @@ def _wording(text: str) -> str:
 
 
 def _sum_text(
-    boxes: list[_Box],
-    pieces: list[_Piece],
-    document: Document,
-    page_counts: Counter[tuple[str, str | None]],
-    quorum: int,
+    boxes: list[_Box], document: Document, page_counts: Counter[_Key], quorum: int
 ) -> None:
     """Total each box's text: all of it, and what is linked, repeated or the page's own."""
     element = document.select_one("title")
     title = "" if element is None else spaced(element)
-    for piece in pieces:
-        box, size, pages = piece.box, len(piece.text), page_counts[piece.key]
-        is_link = piece.key[1] is not None
-        is_repeated = pages >= quorum or (is_link and _PAGING.fullmatch(piece.text))
-        box.size += size
-        box.linked += size if is_link else 0
-        box.repeated += size if is_repeated else 0
-        box.own += size / pages / (2 if is_link else 1)
-        box.has_price |= size < 30 and not is_link and _is_offer(piece.text)
-        box.has_title |= size > 2 and piece.text in title and not is_link and pages < quorum
+    for box in boxes:
+        box.size = box.linked = box.repeated = 0
+        box.own, box.has_title, box.has_price = 0.0, False, False
     for box in reversed(boxes):
+        for text, key in box.texts:
+            size, pages = len(text), page_counts[key]
+            box.size += size
+            if key[1] is None:
+                box.own += size / pages
+                box.repeated += size if pages >= quorum else 0
+                box.has_price |= size < 30 and _is_offer(text)
+                box.has_title |= size > 2 and pages < quorum and text in title
+            else:
+                box.own += size / pages / 2
+                box.repeated += size if pages >= quorum or _PAGING.fullmatch(text) else 0
+                box.linked += size
         box.has_title |= box.element.tag == "h1" and box.linked < box.size and not box.repeated
         if parent := box.parent:
             parent.size += box.size
@@ -167,8 +187,8 @@ def _descend(box: _Box, *, is_alone: bool) -> Iterator[tuple[_Box, bool, bool]]:
     """Yield each box around the content, whether it comes after it, and whether it is template."""
     while children := [child for child in box.children if child.size]:
         core = max(children, key=lambda child: child.own)
-        is_wrapper = core.element.tag in _WRAPPERS or "-" in core.element.tag
-        if not is_wrapper or core.own < _DOMINANT * box.own or core.has_title < box.has_title:
+        is_core = core.own >= _DOMINANT * box.own and core.has_title >= box.has_title
+        if not is_core or not _is_wrapper(core.element):
             yield from _edges(children)
             return
         is_after = False
