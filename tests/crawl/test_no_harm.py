@@ -34,6 +34,19 @@ def test_actions_are_skipped_however_they_are_reached(serve, index):
     assert any("Skipped 4 URLs that would do something" in x for x in summary.notices)
 
 
+def test_an_outside_action_is_judged_whenever_it_would_be_checked(serve, index, clock):
+    other = serve({}, fallback="Done")
+    site = serve({"/": links(f"{other.url}logout", f"{other.url}about")})
+    index.crawl(site.url)
+    for is_allowed in (False, True, False):
+        other.log.clear()
+        index.crawl(external=True, allow_actions=is_allowed, initial_ttl="1s", min_ttl="1s")
+        assert ("/logout" in other.requested) == is_allowed
+        [row] = [x for x in index.urls() if x.url == f"{other.url}logout"]
+        assert (row.reason or "").startswith("action:") != is_allowed
+        clock.sleep(60)
+
+
 def test_allow_actions_lasts_for_one_run(serve, index):
     site = serve({"/": links("/logout") + '<a href="/x?id=7">Delete</a>'}, fallback="Done")
     index.crawl(site.url)

@@ -7,6 +7,7 @@ from freshmap import urls
 from freshmap.crawl.hosts.host import Host
 from freshmap.crawl.pipeline import lifecycle
 from freshmap.crawl.sites.registry import SiteRegistry
+from freshmap.crawl.sites.scope import action_reason
 from freshmap.crawl.store import outside
 from freshmap.crawl.store.catalog import Catalog
 from freshmap.crawl.store.visits import Visit
@@ -35,7 +36,7 @@ class OutsideLinks:
             self.queue_these(outside.to_check(db, registry.active, now - ttl if is_time else None))
 
     def queue_these(self, found: Iterable[tuple[int, str]]) -> None:
-        """Queue outside URLs, given with their ids. Call this inside a transaction."""
+        """Queue outside URLs, given with their ids, but no action. Call this in a transaction."""
         db, registry = self._db, self._registry
         sites = [registry.sites[site] for site in registry.active]
         # A pattern for a path is about the site's own.
@@ -43,7 +44,9 @@ class OutsideLinks:
         excluded, catalog = list(map(url_test, globs)), Catalog(db, registry.admit, self._clock)
         for url_id, url in found:
             is_too_long = len(url) > registry.outside.settings.max_url_length
-            if not is_too_long and not any(matches(url) for matches in excluded):
+            if action := registry.scopes.action(url, None, catalog.provenance(url_id)):
+                catalog.refuse_outside(url_id, url, action_reason(action))
+            elif not is_too_long and not any(matches(url) for matches in excluded):
                 outside.queue(db, url_id, catalog.host_id(urls.origin(url)))
 
     def give_up(self, host: Host) -> None:

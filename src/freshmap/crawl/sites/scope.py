@@ -85,6 +85,10 @@ class Site:
         return None
 
 
+def action_reason(evidence: str) -> str:
+    return f"action: {evidence} (--allow-actions)"
+
+
 def is_under(url: str, prefix: str) -> bool:
     """`/docs` holds `/docs/a` and `/docs?a`, but not `/docs-old`."""
     return url.startswith(prefix) and (
@@ -179,8 +183,9 @@ class Scopes:
         staged = self._staged.get(urls.origin(url)) if site is None and self._staged else None
         if staged and (public := aliases.public_url(url, staged.settings)) != url:
             return Admission(staged.id, f"it stands for {public} (--map)", public)
-        if action := self.action(url, site, found):
-            return Admission(site.id if site else None, f"action: {action} (--allow-actions)")
+        # Few outside URLs are ever asked for, so their addresses are judged as they are queued.
+        if (site or found.action) and (action := self.action(url, site, found)):
+            return Admission(site.id if site else None, action_reason(action))
         if site is None:
             return Admission(None, OUT_OF_SCOPE)
         if hops > MAX_REDIRECTS:

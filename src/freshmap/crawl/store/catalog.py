@@ -25,6 +25,7 @@ _COLUMNS = (
     " site, host, state, reason, refused, priority, redirect_to"
 )
 _PAGE = Role.PAGE.value
+_PROVENANCE = f"role, depth, hops, action, {IS_LISTED}"
 _WAY = "(depth * 256 + hops) * 8 + role"
 
 
@@ -133,7 +134,7 @@ class Catalog:
         moved, last = f"judged_as != {_WAY}", 0
         in_doubt = f"(id <= ? OR {moved} OR refused AND {IS_LISTED})"
         while rows := self._db.rows(
-            f"SELECT id, url, role, depth, hops, action, {IS_LISTED}, site, refused, reason"
+            f"SELECT id, url, {_PROVENANCE}, site, refused, reason"
             f" FROM url u WHERE id > ? AND {in_doubt} ORDER BY id LIMIT ?",
             (last, 0 if is_same else rules.older_urls, _BATCH),
         ):
@@ -154,6 +155,13 @@ class Catalog:
                 )
         self._db.execute(f"UPDATE url SET judged_as = {_WAY} WHERE {moved}")
         counters.write(self._db, counters.JUDGED_BY, rules.digest)
+
+    def provenance(self, url_id: int) -> Provenance:
+        [row] = self._db.rows(f"SELECT {_PROVENANCE} FROM url u WHERE id = ?", (url_id,))
+        return Provenance(*row)
+
+    def refuse_outside(self, url_id: int, url: str, reason: str) -> None:
+        self._apply(url_id, url, Admission(None, reason), _PAGE, UNLINKED)
 
     def _apply(self, url_id: int, url: str, admission: Admission, role: int, depth: int) -> None:
         drop_page(self._db, url_id)
