@@ -62,6 +62,7 @@ class HttpFetcher:
                 " Run: pip install --force-reinstall --only-binary :all: pycurl"
             )
         self._selector = selectors.DefaultSelector()
+        self._watched: set[int] = set()
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch_socket)
         self._multi.setopt(pycurl.M_MAXCONNECTS, possible_concurrency())
@@ -86,7 +87,7 @@ class HttpFetcher:
             timeout = min(timeout, curl_timeout / 1000)
         if self._finished:
             timeout = 0
-        if self._selector.get_map():
+        if self._watched:
             for key, _ in self._selector.select(timeout):
                 self._multi.socket_action(key.fd, 0)
         elif timeout:  # Windows cannot select on nothing.
@@ -164,8 +165,10 @@ class HttpFetcher:
         return self._proxies[key]
 
     def _watch_socket(self, what: int, descriptor: int, *_: object) -> None:
-        if descriptor in self._selector.get_map():
+        if descriptor in self._watched:
+            self._watched.remove(descriptor)
             with suppress(OSError):  # libcurl may have closed it already.
                 self._selector.unregister(descriptor)
         if what in _SELECTOR_EVENTS:
+            self._watched.add(descriptor)
             self._selector.register(descriptor, _SELECTOR_EVENTS[what])

@@ -5,9 +5,10 @@ Phrases are compared without case, accents or separators, so `add-to-cart`, `add
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from enum import IntEnum
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import combining, normalize
 
@@ -125,9 +126,33 @@ def _phrases(listing: str) -> dict[str, str]:
     return {"".join(words(phrase)): phrase.strip() for phrase in listing.split(",")}
 
 
-def _pattern(phrases: Iterable[str], beside: str) -> re.Pattern[str]:
-    either = "|".join(sorted(phrases, key=len, reverse=True))
-    return re.compile(f"(?:{beside}){{0,2}}?({either})(?:{beside}){{0,3}}")
+class _Phrases:
+    """Phrases that may have up to two nouns before them, and three after."""
+
+    def __init__(self, keys: Iterable[str], nouns: Iterable[str]) -> None:
+        self._keys, self._nouns = _by_initial(keys), _by_initial(nouns)
+
+    def found_in(self, text: str, nouns_before: int = 2) -> str | None:
+        """Return the first and longest phrase that leaves only nouns in a text with no spaces."""
+        for key in filter(text.startswith, self._keys.get(text[:1], ())):
+            if self._is_nouns(text[len(key) :], 3):
+                return key
+        rests = self._after_a_noun(text) if nouns_before else ()
+        return next(filter(None, (self.found_in(x, nouns_before - 1) for x in rests)), None)
+
+    def _is_nouns(self, text: str, most: int) -> bool:
+        rests = self._after_a_noun(text) if most else ()
+        return not text or any(self._is_nouns(rest, most - 1) for rest in rests)
+
+    def _after_a_noun(self, text: str) -> list[str]:
+        return [text[len(x) :] for x in filter(text.startswith, self._nouns.get(text[:1], ()))]
+
+
+def _by_initial(keys: Iterable[str]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for key in sorted(keys, key=len, reverse=True):
+        found[key[0]].append(key)
+    return found
 
 
 _VERBS = {
@@ -136,7 +161,8 @@ _VERBS = {
     for key, phrase in _phrases(listing).items()
 }
 _NOUN_KEYS = _phrases(_BESIDE)
-_NOUNS = "|".join(_NOUN_KEYS)
+_COMMANDS = _Phrases(_VERBS, _NOUN_KEYS)
+_SIGN_INS = _Phrases(_phrases(_SIGN_IN), [*_NOUN_KEYS, "wp"])
 _OPENINGS = {key[:4] for key in (*_VERBS, *_NOUN_KEYS)}
 
 
@@ -146,12 +172,14 @@ def verb_of(phrase: str) -> Verb | None:
     if len(phrase) > _LONGEST_PHRASE:
         return None
     key = "".join(words(phrase))
-    found = _verb_phrase().fullmatch(key) if _has_an_opening(key) else None
-    return found and _VERBS[found[1]]._replace(is_bare=key == found[1])
+    found = _COMMANDS.found_in(key) if _has_an_opening(key) else None
+    return _VERBS[found]._replace(is_bare=key == found) if found else None
 
 
 def may_open_with_a_verb(text: str) -> bool:
     """Tell whether `verb_of` might find a verb in some start of a text. In most it cannot."""
+    if (start := text[:4]).isascii() and start.isalnum():
+        return _has_an_opening(start.lower())
     return _has_an_opening("".join(words(text[:_LONGEST_PHRASE])))
 
 
@@ -172,14 +200,4 @@ def is_noun(word: str) -> bool:
 
 def says_sign_in(phrase: str) -> bool:
     is_short = len(phrase) <= _LONGEST_PHRASE
-    return is_short and _sign_in_phrase().fullmatch("".join(words(phrase))) is not None
-
-
-@cache  # These two are slow to compile, and many commands need neither.
-def _verb_phrase() -> re.Pattern[str]:
-    return _pattern(_VERBS, _NOUNS)
-
-
-@cache
-def _sign_in_phrase() -> re.Pattern[str]:
-    return _pattern(_phrases(_SIGN_IN), f"{_NOUNS}|wp")
+    return is_short and _SIGN_INS.found_in("".join(words(phrase))) is not None

@@ -24,7 +24,6 @@ from freshmap.parse.text import LONGEST_TEXT, image_text, visible_text
 
 LINK_TAGS = tuple(ADDRESS_ATTRIBUTES)
 _ANCHORS_WITH_BLOCKS = "a:has(br, div, p, h1, h2, h3, h4, li, script, style)"
-_STYLED = "style:not(template *), [style*='url(' i]:not(template *)"
 _MOST_ATTRIBUTE_LINKS = 32
 _MOST_STYLE_LINKS = LINKS_OF_AN_ELEMENT - _MOST_ATTRIBUTE_LINKS
 _BULKY_ADDRESS = 200
@@ -82,17 +81,24 @@ def read_columns(root: Node, found: list[Element], limit: int, *, nofollow: bool
 
 def add_styles(document: Document, columns: Columns) -> set[str]:
     """Add the addresses in a page's CSS. Return the tags of the elements that hold CSS."""
-    styled = document.select(_STYLED)
-    for element, place in zip(styled, places_of(document, styled), strict=True):
-        css = element.text if element.tag == "style" else element.attr("style") or ""
-        # They take an element's last places, as it may have addresses of its own.
-        for nth, (href, line) in enumerate(_in_style(css), place + _MOST_ATTRIBUTE_LINKS):
-            columns.append(element, nth, line, Role.ASSET.value, ("style", "", href, ""))
-    return {element.tag for element in styled}
+    tags = set()
+    # Apart, each of these selectors takes a quick way through the parser's tree.
+    sheets, inline = document.select("style"), document.select("[style*='url(' i]")
+    for candidates in sheets, [element for element in inline if element.tag != "style"]:
+        styled = {x: found for x in candidates if (found := _in_style(x))}
+        for element, place in zip(styled, places_of(document, list(styled)), strict=True):
+            # They take an element's last places, as it may have addresses of its own.
+            for nth, (href, line) in enumerate(styled[element], place + _MOST_ATTRIBUTE_LINKS):
+                columns.append(element, nth, line, Role.ASSET.value, ("style", "", href, ""))
+            tags.add(element.tag)
+    return tags
 
 
-def _in_style(css: str) -> list[tuple[str, int]]:
+def _in_style(element: Element) -> list[tuple[str, int]]:
     """Many themes put the same long style sheet in every page."""
+    if element.closest("template") is not None:
+        return []
+    css = element.text if element.tag == "style" else element.attr("style") or ""
     key = xxh3_128_intdigest(css.encode(errors="replace"))
     if (found := _cached_styles.get(key)) is None:
         if len(_cached_styles) > _MOST_CACHED:
@@ -104,6 +110,8 @@ def _in_style(css: str) -> list[tuple[str, int]]:
 
 def _read_other(element: Element, nofollow: bool) -> list[tuple[Label, int]]:
     """Read an element that is not an anchor. Most are in the head, the same on every page."""
+    if element.tag == "script" and element.attr("src") is None:  # It may be most of the page.
+        return []
     key = element.html, nofollow
     if (links := _cached_links.get(key)) is None:
         kind = element.tag

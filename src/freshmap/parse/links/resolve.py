@@ -20,11 +20,9 @@ _LONGEST_ADDRESS = 16_384  # Past every allowed max_url_length, so that what is 
 _NOT_PLAIN, _WHOLE_BASE, _NOTHING, _ORIGIN, _FOLDER = range(5)
 _MOST_PARENTS = 12
 _MOST_OF_A_FOLDER = 10_000
-_PLAIN = re.compile(
-    rf"(?:(/)|(?:\./)?((?:\.\./){{0,{_MOST_PARENTS}}}+))"
-    r"((?:[\w~-][\w.~+,=@-]*+/?)++(?:\?[\w.~+,=&/:@-]*+)?|)",
-    re.ASCII,
-)
+_TAIL = r"((?:[\w~-][\w.~+,=@-]*+/?)++(?:\?[\w.~+,=&/:@-]*+)?|)"
+_PLAIN = re.compile(rf"(?:(/)|(?:\./)?((?:\.\./){{0,{_MOST_PARENTS}}}+)){_TAIL}", re.ASCII)
+_PLAIN_ABSOLUTE = re.compile(rf"(https?://[\w.:-]++/){_TAIL}", re.ASCII)
 _WHITESPACE = "".join(map(chr, range(0x21)))
 _PYTHON_CODECS = {"windows-874": "cp874", "x-mac-cyrillic": "mac-cyrillic", "Shift_JIS": "cp932"}
 
@@ -44,9 +42,16 @@ def _cut(href: str) -> tuple[int, str]:
     if plain := _PLAIN.fullmatch(reference):
         root, parents, tail = plain.groups("")
         return _ORIGIN if root else _FOLDER + len(parents) // 3, tail
-    if urls.is_web(reference) and reference.isascii() and (url := urls.resolve(f"{reference}#")):
+    if urls.is_web(reference) and reference.isascii() and (url := _absolute(reference)):
         return _NOTHING, url
     return _NOT_PLAIN, reference
+
+
+def _absolute(reference: str) -> str | None:
+    """A site links to few origins, so the parser sees each once."""
+    if (plain := _PLAIN_ABSOLUTE.fullmatch(reference)) and (root := _resolve_once(plain[1])):
+        return root + plain[2]
+    return urls.resolve(f"{reference}#")
 
 
 def is_rooted(href: str) -> bool:
