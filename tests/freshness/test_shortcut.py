@@ -7,6 +7,7 @@ from freshmap.freshness import shortcut
 from freshmap.freshness.classify import Titles, content_edits
 from freshmap.freshness.compare import compare
 from freshmap.freshness.evidence import Evidence, Slot
+from freshmap.freshness.precedents import Precedents
 from freshmap.parse.content.regions import ContentRules
 from freshmap.parse.content.scorer import Scorer
 from freshmap.parse.version import read_version
@@ -21,6 +22,10 @@ PAGE = """<title>Kettle</title><body>{head}<nav><a href=/a>{menu}</a></nav>
 PLAIN = dict(head="", menu="Home", first="<p>Dry it.", second="<p>Lid.", footer="Acme")
 
 
+def items(*numbers):
+    return "".join(f"<li>{SENTENCE.format(n)}" for n in numbers)
+
+
 def edits(comparison):
     return content_edits(comparison, 0, Evidence({}), Titles([]))
 
@@ -33,7 +38,8 @@ def edits(comparison):
         (["footer"], "Last updated on {} May 2026", "3", "9", False, 0),
         (["footer"], "Release {}", "2.1", "2.2", False, 0),
         (["footer"], "Call 555 {}", "0100", "0199", False, 0),
-        (["footer"], f"<p>{SENTENCE}", "3", "4", False, 12),
+        (["footer"], f"<p>{SENTENCE}", "3", "4", False, 0),
+        (["head"], f"<div class=sidebar><p>{SENTENCE}</div>", "3", "4", False, 0),
         (["first"], f"<p>{SENTENCE}", "3", "4", True, 0),
         (["first", "second"], f"<ul><li>One<li>{SENTENCE}<li>Two</ul>", "3", "<b>4</b>", True, 0),
         (["second"], "<p>Lid.</p>{}", "", f"<p>{SENTENCE}", True, 0),
@@ -42,11 +48,24 @@ def edits(comparison):
         (["second"], "<table><tr><th>A<th>B<tr>{}</table>", "<td>✓<td>", "<td><td>✓", True, 1),
         (["second"], "<dl><dt>Last updated<dd>2026-03-{}</dl>", "03", "09", False, 12),
         (["second"], f"<div hidden role=tabpanel><p>{SENTENCE}</div>", "3", "4", True, 12),
-        (["second"], "<h3>{}</h3>", "Lid", "Spout", True, 12),
+        (["second"], "<h3>{}</h3>", "Lid", "Spout", True, 1),
+        (["first", "second"], f"<h3>{{0}}</h3><p>{SENTENCE.format('{0}')}", "two", "ten", True, 1),
+        (
+            ["second"],
+            f"<p>{SENTENCE}<h3>Lid</h3><div><p>{SENTENCE}".replace("{}", "{0}"),
+            "3",
+            "4",
+            True,
+            0,
+        ),
+        (["second"], "<ul>{}</ul>", items(1, 2), items(3, 4), True, 0),
+        (["second"], "<ul>{}</ul>", items(*range(1, 20)), items(*range(19), 99), True, 0),
+        (["footer"], f"<script>{'x' * 20_000}</script><p>{{}}", "Acme", "Acme Ltd", False, 0),
     ],
+    ids=lambda value: str(value)[:20],
 )
 def test_twelve_pages_with_one_edit(monkeypatch, places, html, old, new, is_edit, whole_readings):
-    read, precedents = [], shortcut.Precedents()
+    read, precedents = [], Precedents()
     monkeypatch.setattr(shortcut, "read_version", lambda *x: read.append(x) or read_version(*x))
     for n in range(12):
         parts = (PLAIN | dict.fromkeys(places, html.format(value)) for value in (old, new))
@@ -58,7 +77,7 @@ def test_twelve_pages_with_one_edit(monkeypatch, places, html, old, new, is_edit
 
 
 def test_a_page_with_no_main_is_read_in_part_once_the_site_is_known():
-    precedents, unmarked = shortcut.Precedents(), PAGE.replace("main>", "div>")
+    precedents, unmarked = Precedents(), PAGE.replace("main>", "div>")
     for n in range(4):
         parts = (PLAIN | {"first": f"<p>{SENTENCE.format(value)}"} for value in (3, 4))
         versions = [([], unmarked.format(prose=prose(n, 2), **x).encode()) for x in parts]
@@ -76,7 +95,7 @@ def both_ways(old, new, precedents):
 
 @pytest.mark.parametrize("texts", [("Open today", "Closed today"), ("Seats: 3", "Seats: 2")])
 def test_what_other_pages_left_out_is_an_edit_where_the_document_holds_it(texts):
-    precedents, page = shortcut.Precedents(), "<h1>Hall</h1>{}<aside>{}<p>{}</aside>"
+    precedents, page = Precedents(), "<h1>Hall</h1>{}<aside>{}<p>{}</aside>"
     for menu in ["<ul><li><a href=/a>Map</a></ul>"] * 11 + [""]:  # Without one, it is a notice.
         pages = (page.format(prose(1, 3), menu, text) for text in texts)
         short, whole = map(edits, both_ways(*pages, precedents))
@@ -88,8 +107,58 @@ def test_no_document_holds_the_sites_footer_whatever_the_scorer_thinks(monkeypat
     monkeypatch.setattr(Scorer, "chances", lambda _, measures: np.ones(len(measures)))
     rows = "".join(f"<p>Row {n}" for n in range(50))
     page = f"<main><h1>Hall</h1>{rows}</main><footer>{prose(1, 20)}<p>Seats: {{}}</footer>"
-    short, whole = both_ways(page.format(3), page.format(2), shortcut.Precedents())
+    short, whole = both_ways(page.format(3), page.format(2), Precedents())
     assert edits(short) == edits(whole) == []
+
+
+@pytest.mark.parametrize("chance", [0, 1])
+@pytest.mark.parametrize(
+    ("html", "old", "new", "is_whole"),
+    [
+        (f"<h2>News</h2><p>{SENTENCE}", "3", "4", False),
+        ("<p>{} today", "Open", "Closed", False),
+        ("{}", "", f"<p>{SENTENCE}", False),
+        ("{}", f"<p>{SENTENCE}", "", False),
+        ("<p>Lid</p><select><option>{} €</select>", "49", "79", True),
+        ("<dl><dt>Last updated<dd>2026-03-{}</dl>", "03", "09", True),
+    ],
+)
+def test_the_document_decides_outside_the_region(monkeypatch, chance, html, old, new, is_whole):
+    def chances(_, measures):  # The last passage is the one that it is sure to leave out.
+        return np.array([chance] * (len(measures) - 1) + [0.0])
+
+    monkeypatch.setattr(Scorer, "chances", chances)
+    rows = "".join(f"<p>Row {n}" for n in range(50))
+    page = f"<main><h1>Hall</h1>{rows}</main><div>{prose(1, 20)}{html}</div><p>End"
+    short, whole = both_ways(page.format(old), page.format(new), precedents := Precedents())
+    assert edits(short) == edits(whole)
+    assert bool(edits(short)) == (chance and "updated" not in html)
+    assert precedents.whole_pages == (chance and is_whole)
+
+
+@pytest.mark.parametrize("box", ["main", "div"])
+def test_a_heading_that_only_the_document_holds_is_not_edited(monkeypatch, box):
+    monkeypatch.setattr(Scorer, "chances", lambda _, x: np.array([1] * (len(x) - 1) + [0.0]))
+    rows = "".join(f"<p>Row {n}" for n in range(50))
+    links = "".join(f"<p><a href=/{n}>{SENTENCE.format(n)}</a>" for n in range(20))
+    page = (
+        f"<{box}><h1>Hall</h1>{rows}</{box}><div class=sidebar><h2>News</h2>{links}</p>{{}}<p>End"
+    )
+    pages = page.format(""), page.format("<p>Closed today</p>")
+    short, whole = map(edits, both_ways(*pages, Precedents()))
+    assert short == whole
+    assert [(edit.heading, edit.new) for edit in short] == [("Hall > News", "Closed today")]
+
+
+def test_prose_that_moves_to_the_footer_and_a_new_theme_are_no_edits():
+    moved = f"<p>{SENTENCE}"
+    parts = ({"second": f"<p>Lid.{moved}"}, {"footer": f"Acme{moved}"})
+    pages = [PAGE.format(prose=prose(1, 2), **PLAIN | x) for x in parts]
+    assert [edits(x) for x in both_ways(*pages, Precedents())] == [[], []]
+    old = f"<title>About</title><div><h1>About</h1>{moved}</div><p>One<p>Two<p>Three"
+    new = f"<title>Acme - About</title><section><div><h1>About</h1>{moved}</div></section>"
+    short, whole = both_ways(old, f"{new}<p>One<p>Two<p>Three", Precedents())
+    assert edits(short) == edits(whole)
 
 
 def test_a_new_menu_stays_template_beside_a_token_that_changes_across_the_site():
@@ -98,5 +167,5 @@ def test_a_new_menu_stays_template_beside_a_token_that_changes_across_the_site()
         PAGE.format(prose=prose(1, 2), **PLAIN | {"menu": x, "first": first.format(x)})
         for x in ("Home", "Start")
     )
-    for comparison in both_ways(*pages, shortcut.Precedents()):
+    for comparison in both_ways(*pages, Precedents()):
         assert not content_edits(comparison, 0, Evidence({"?key": Slot(wide_at=0)}), Titles([]))

@@ -38,7 +38,7 @@ def content_edits(
     """Return the edits of a page's content. With none, only its template changed."""
     noise = set(_Noise(comparison, now, evidence).blocks())
     # Align again without the noise, or an advert that moved makes a paragraph seem moved.
-    comparison = comparison.without(noise) if noise else comparison
+    comparison = comparison.without(noise)
     is_new_theme, found = comparison.is_new_theme, []
     if titles.differ(*comparison.titles, is_new_theme=is_new_theme):
         found.append(edit_of("(title)", *comparison.titles))

@@ -38,6 +38,8 @@ class Comparison:
     is_new_theme: bool
 
     def without(self, noise: set[Block]) -> "Comparison":
+        if not noise:
+            return self
         old, new = ([b for b in side if b not in noise] for side in (self.old, self.new))
         kept, hunks = _match(old, new)
         return replace(self, old=old, new=new, kept=kept, hunks=hunks)

@@ -1,18 +1,16 @@
-"""Finding where two versions of a tree differ, and cutting both down to those parts.
+"""Finding where two versions of a tree differ.
 
 The parser compares whole branches, so Python sees only those that hold a difference.
 """
 
 from collections.abc import Iterator
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from turbohtml import Comment, Element, Node, Text
 
-from freshmap.parse.content.regions import Regions
-from freshmap.parse.text import HEADING_LEVELS, HEADINGS, INLINE_TAGS, NEVER_CONTENT
+from freshmap.parse.text import INLINE_TAGS, NEVER_CONTENT
 
-GAP = "\ufdd1"  # The text that stands for all that was cut. Unicode keeps it for such uses.
 # What these hold reads the same without its siblings. A row's cell does not.
 # fmt: off
 _BOXES = frozenset({
@@ -21,7 +19,6 @@ _BOXES = frozenset({
 })
 # fmt: on
 _IN_A_LINE = INLINE_TAGS | NEVER_CONTENT | {"br", "input", "noscript", "svg"}
-_GAP_TAG = "freshmap-gap"
 
 
 class Part(NamedTuple):
@@ -30,6 +27,14 @@ class Part(NamedTuple):
     box: Element
     start: int
     nodes: list[Node]
+
+    @property
+    def size(self) -> int:
+        """How many characters of text it holds, outside scripts and the like."""
+        unseen = (
+            x for node in self.nodes for x in node.iter_elements(NEVER_CONTENT, include_self=True)
+        )
+        return sum(len(node.text) for node in self.nodes) - sum(len(x.text) for x in unseen)
 
     @property
     def markup(self) -> str:
@@ -62,18 +67,23 @@ def _differing_ranges(olds: list[Node], news: list[Node]) -> Iterator[tuple[slic
     while start and not _breaks(olds[start - 1]):
         start -= 1
     # Blocks that face each other part one difference from the next, if they are equal or twins.
-    for place in range(start, min(old_end, new_end)):
-        one, other = olds[place], news[place]
-        if not _breaks(one):
-            continue
-        if (is_same := place != first and one.equals(other)) or _are_twins(one, other):
-            if not _are_equal(olds[start:place], news[start:place]):
-                yield slice(start, place), slice(start, place), False
+    a = b = old_start = new_start = start
+    while a < old_end and b < new_end:
+        is_same = _breaks(olds[a]) and (a, b) != (first, first) and olds[a].equals(news[b])
+        if not is_same and (surplus := (new_end - b) - (old_end - a)):
+            # If this is where children came or went, those that follow face each other again.
+            later_a, later_b = a - min(surplus, 0), b + max(surplus, 0)
+            if is_same := _breaks(olds[later_a]) and olds[later_a].equals(news[later_b]):
+                a, b = later_a, later_b
+        if is_same or _are_twins(olds[a], news[b]):
+            if not _are_equal(olds[old_start:a], news[new_start:b]):
+                yield slice(old_start, a), slice(new_start, b), False
             if not is_same:
-                yield slice(place, place + 1), slice(place, place + 1), True
-            start = place + 1
-    if not _are_equal(olds[start:old_end], news[start:new_end]):
-        yield slice(start, old_end), slice(start, new_end), False
+                yield slice(a, a + 1), slice(b, b + 1), True
+            old_start, new_start = a + 1, b + 1
+        a, b = a + 1, b + 1
+    if not _are_equal(olds[old_start:old_end], news[new_start:new_end]):
+        yield slice(old_start, old_end), slice(new_start, new_end), False
 
 
 def _common_start(olds: list[Node], news: list[Node]) -> int:
@@ -99,41 +109,3 @@ def _is_unseen(node: Node) -> bool:
     if isinstance(node, Element):  # A script may hold a formula.
         return node.tag in NEVER_CONTENT and "math" not in (node.attr("type") or "")
     return isinstance(node, Comment) or (isinstance(node, Text) and node.text.isspace())
-
-
-def keep_only(body: Element, parts: list[Part], regions: Regions) -> None:
-    """Leave the parts in their boxes, each after a `GAP` and the headings that it comes under."""
-    gaps = [Element(_GAP_TAG, children=[Text(GAP)]) for _ in parts]
-    for part, gap in zip(reversed(parts), reversed(gaps), strict=True):
-        part.box.insert(part.start, gap)
-    leads = list(_leads(body.select(f"{HEADINGS}, {_GAP_TAG}"), regions))
-    paths = [_path(body, part.box) for part in parts]
-    for box in {box for path in paths for box in path}:
-        box.clear()
-    for part, lead, path in zip(parts, leads, paths, strict=True):
-        for outer, box in pairwise(path):
-            if box.parent is None:
-                outer.append(box)
-        part.box.extend([*lead, *part.nodes])
-
-
-def _leads(headings_and_gaps: list[Element], regions: Regions) -> Iterator[list[Element]]:
-    """Yield each gap, after those of its headings that came since the gap before it."""
-    headings: list[Element] = []
-    for element in headings_and_gaps:
-        if element.tag != _GAP_TAG:
-            headings.append(element)
-            continue
-        lead, level = [element], len(HEADING_LEVELS) + 1
-        while headings:
-            heading = headings.pop()
-            if HEADING_LEVELS[heading.tag] < level and regions.is_content(heading):
-                lead, level = [heading, *lead], HEADING_LEVELS[heading.tag]
-        yield lead
-
-
-def _path(body: Element, box: Element) -> list[Element]:
-    path = [box]
-    while path[-1] != body and isinstance(parent := path[-1].parent, Element):
-        path.append(parent)
-    return path[::-1]

@@ -12,10 +12,12 @@ from freshmap.models import Block, Headers, Reading
 from freshmap.parse.content.blocks import read_blocks
 from freshmap.parse.content.document import Content, read_document
 from freshmap.parse.content.regions import ContentRules, Regions, find_regions
+from freshmap.parse.content.selection import select_document
 from freshmap.parse.content.shown import keep_shown, show_streamed
-from freshmap.parse.differing import Part, differing_parts, keep_only
+from freshmap.parse.cutting import fence, fenced_parts, keep_only
+from freshmap.parse.differing import Part, differing_parts
 from freshmap.parse.links.resolve import Targets
-from freshmap.parse.text import HEADINGS, collapse, title_of
+from freshmap.parse.text import collapse, title_of
 from freshmap.parse.tree import ancestors_of, document_of
 
 _ROW_START = "\ufdd0"  # Unicode keeps it for a program's own use.
@@ -39,21 +41,11 @@ def read_version(url: str, headers: Headers, body: bytes, rules: ContentRules) -
     content = read_document(url, headers, body, rules.settings)
     regions = find_regions(content.document, rules.settings.for_url(url), rules.learnt)
     _spell_out(content.document, _with_headers(content.document.select(_TABLES)))
-    page = read_blocks(content)
-    _empty_content(regions)
-    template = read_blocks(content._replace(regions=regions)).blocks
-    # The two readings may break a line at different places. In doubt, a block is inside.
-    outside = Counter((block.slot, block.text) for block in template if not block.is_content)
-    inside = Counter((block.slot, block.text) for block in page.blocks) - outside
-    blocks = list(_with_rows(page.blocks))
-    for block in blocks:
-        block.in_region = (block.slot, block.text) in inside
-    _limit_bylines(blocks)
-    return Reading(page.title, blocks, _description(content.document), regions.is_marked)
+    return _read_marked(content, regions)._replace(description=_description(content.document))
 
 
 def find_difference(url: str, versions: Sequence[tuple[Headers, bytes]]) -> list[Differing] | None:
-    """Return where two versions differ, unless that is widely, in a heading, or in the head."""
+    """Return where two versions differ, unless that is widely, or in the head."""
     documents = [document_of(*version) for version in versions]
     for document in documents:
         show_streamed(document)
@@ -62,10 +54,7 @@ def find_difference(url: str, versions: Sequence[tuple[Headers, bytes]]) -> list
     if old is None or new is None or len(heads) > 1:
         return None
     pairs = list(islice(differing_parts(old, new), _MOST_PARTS + 1))
-    nodes = [node for pair in pairs for part in pair for node in part.nodes]
-    if len(pairs) > _MOST_PARTS or sum(len(node.text) for node in nodes) > _LONGEST_PARTS:
-        return None
-    if any(isinstance(node, Element) and _holds(node, HEADINGS) for node in nodes):
+    if len(pairs) > _MOST_PARTS or sum(a.size + b.size for a, b in pairs) > _LONGEST_PARTS:
         return None
     olds, news = [part for part, _ in pairs], [part for _, part in pairs]
     return [
@@ -79,20 +68,52 @@ def read_differing(url: str, version: Differing, rules: ContentRules) -> Reading
 
     Return None if it takes the rest of the page to tell whether a reader can open them.
     """
-    document, title, body, parts = version
+    document, title, body, _ = version
     regions = find_regions(document, rules.settings.for_url(url), rules.learnt)
-    around = {table for part in parts if (table := part.box.closest(_TABLES)) is not None}
-    tables = _with_headers(around)  # Their header rows are about to be cut.
-    keep_only(body, parts, regions)
-    if _holds(body, "[hidden]"):
+    tables = _cut(version, regions)
+    if body.matches("[hidden]") or body.select_one("[hidden]") is not None:
         return None
-    document.remove("head > :not(base)")
     keep_shown(document)
     _spell_out(document, {*tables, *_with_headers(document.select(_TABLES))})
     blocks = list(_with_rows(read_blocks(Content(url, document, regions)).blocks))
     for block in blocks:
         block.in_region = block.is_content
     return Reading(title, blocks, is_marked=regions.is_marked)
+
+
+def read_selected(url: str, version: Differing, rules: ContentRules) -> Reading | None:
+    """Return the blocks of the parts that differ, marked by the page's document too."""
+    document, settings, fences = version.document, rules.settings.for_url(url), fence(version.parts)
+    content = Content(url, document, select_document(document, settings))
+    if (parts := fenced_parts(version.body, fences)) is None:
+        return None
+    regions = find_regions(document, settings, rules.learnt)
+    tables = _cut(version._replace(parts=parts), regions, content.regions)
+    _spell_out(document, {*tables, *_with_headers(document.select(_TABLES))})
+    return _read_marked(content, regions)._replace(title=version.title)
+
+
+def _cut(version: Differing, *regions: Regions) -> list[Element]:
+    """Cut a version down to its parts. Return the tables round them that had headers."""
+    around = {table for part in version.parts if (table := part.box.closest(_TABLES)) is not None}
+    tables = _with_headers(around)
+    keep_only(version.body, version.parts, *regions)
+    version.document.remove("head > :not(base)")
+    return tables
+
+
+def _read_marked(content: Content, regions: Regions) -> Reading:
+    page = read_blocks(content)
+    _empty_content(regions)
+    template = read_blocks(content._replace(regions=regions)).blocks
+    # The two readings may break a line at different places. In doubt, a block is inside.
+    outside = Counter((block.slot, block.text) for block in template if not block.is_content)
+    inside = Counter((block.slot, block.text) for block in page.blocks) - outside
+    blocks = list(_with_rows(page.blocks))
+    for block in blocks:
+        block.in_region = (block.slot, block.text) in inside
+    _limit_bylines(blocks)
+    return Reading(page.title, blocks, is_marked=regions.is_marked)
 
 
 def _empty_content(regions: Regions) -> None:
@@ -104,10 +125,6 @@ def _empty_content(regions: Regions) -> None:
                 is_plain = child not in around_marks and child not in regions.marks
                 if is_plain and isinstance(child, Element):
                     child.clear()
-
-
-def _holds(element: Element, selector: str) -> bool:
-    return element.matches(selector) or element.select_one(selector) is not None
 
 
 def _with_headers(tables: Iterable[Element]) -> list[Element]:

@@ -13,8 +13,9 @@ from freshmap.freshness.classify import Titles, content_edits
 from freshmap.freshness.compare import Comparison
 from freshmap.freshness.edits import edit_of
 from freshmap.freshness.evidence import Evidence, Slot
+from freshmap.freshness.precedents import Precedents
 from freshmap.freshness.schedule import Classification, VisitOutcome
-from freshmap.freshness.shortcut import Precedents, compare_responses
+from freshmap.freshness.shortcut import compare_responses
 from freshmap.index.documents import is_private
 from freshmap.index.engine.database import Database
 from freshmap.models import header

@@ -13,8 +13,8 @@ from freshmap.parse.links.resolve import Targets, as_stored
 from freshmap.parse.text import HEADING_LEVELS, INLINE_TAGS, title_of
 
 _NUMBER = re.compile(r"[-+−]?\d")
-_EMBEDS = {"img", "iframe", "video", "audio", "embed", "source"}
-_WITH_ADDRESSES = {"a", "area", *_EMBEDS}
+EMBEDS = {"img", "iframe", "video", "audio", "embed", "source"}
+_WITH_ADDRESSES = {"a", "area", *EMBEDS}
 _STYLES = INLINE_TAGS - _WITH_ADDRESSES
 _ABOUT_TAGS = {"footer", "address"}
 _ABOUT_CLASS = re.compile(r"meta|byline|author|post-info|posted|tags|categor|reading-?time", re.I)
@@ -48,7 +48,7 @@ class _Run:
 
     def note_address(self, element: Element) -> None:
         targets = self._targets
-        if element.tag in _EMBEDS:
+        if element.tag in EMBEDS:
             if src := element.attr("src"):
                 is_inline = src.startswith("data:")
                 self.embeds.append(src if is_inline else targets.of(as_stored(src)) or src)

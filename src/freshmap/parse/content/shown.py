@@ -43,8 +43,8 @@ def show_streamed(document: Document) -> None:
         found = (slots.pop(f"{named[1]}{kind}:{named[2]}", None) for kind in "BP")
         slot = next((x for x in found if x is not None and segment not in x.ancestors), None)
         if slot is not None and slot.parent is None:
-            continue  # It was part of a fallback.
-        if slot is not None:
+            segment.extract()  # Its slot was part of a fallback.
+        elif slot is not None:
             if "B:" in (slot.attr("id") or ""):
                 _remove_fallback(slot)
             slot.replace_with(*segment.children)
