@@ -93,8 +93,10 @@ class _Side:
 
     def against(self, other: "_Side") -> list[Block]:
         """Return the watched blocks, less those that the other version holds unwatched."""
+        if not (arrived := other._others - self._others):
+            return self._watched
         surplus = Counter(map(_name, self._watched)) - Counter(map(_name, other._watched))
-        crossed = surplus & (other._others - self._others)
+        crossed = surplus & arrived
         blocks = []
         for block in self._watched:
             if crossed[_name(block)]:
@@ -143,7 +145,7 @@ def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[bo
 
 def _common_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int, int]]:
     """Return where each common run starts on both sides, and its size. The last is empty."""
-    if not 0 < len(old) * len(new) <= _MOST_PAIRS:
+    if len(old) * len(new) > _MOST_PAIRS or set(old).isdisjoint(new):
         return [(len(old), len(new), 0)]
     from rapidfuzz.distance import Indel  # Unlike difflib, it stays fast on repeated items.
 

@@ -4,7 +4,7 @@ Most differences are plain without the page's document:
 - one that is masked even in a document, such as a stamp, is none;
 - links outside the content region are template, even if the document holds them;
 - so are a few words in the site's footer, which no document holds, and any beside a marked region;
-- prose that is added, cut or reworded in a marked region is content, even if it does not.
+- prose that is added, cut or reworded in a marked region is content, in the document or not.
 
 What the site's earlier pages have shown can make more of them content.
 """
@@ -86,11 +86,8 @@ class Parts:
 
     def _is_content(self, changed: Hunk) -> bool:
         blocks, slot, precedents = changed.blocks, changed.blocks[0].slot, self._precedents
-        if (
-            GAP_TAG in slot
-            or slot in self._bylines
-            or len({block.in_region for block in blocks}) > 1
-        ):
+        is_astride = len({block.in_region for block in blocks}) > 1
+        if is_astride or GAP_TAG in slot or slot in self._bylines:
             return False
         if self._is_selected and slot not in self._left_out and _needs_no_context(blocks):
             return True
@@ -110,12 +107,14 @@ class Parts:
         return not any(block.in_region for block in blocks)  # Whole pages teach of the others.
 
     def _is_out_of_reach(self, changed: Hunk) -> bool:
+        """Tell whether it is in the site's footer, where no marked page's document reaches."""
         return self._is_marked and all(
             not block.in_region and _IN_THE_FOOTER.match(block.slot) for block in changed.blocks
         )
 
 
 def _never_take_turns(blocks: list[Block]) -> bool:
+    """Tell whether these could not be links that rotate across the site."""
     return any(map(is_substance, blocks)) or not are_links(blocks)
 
 

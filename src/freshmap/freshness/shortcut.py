@@ -57,10 +57,11 @@ def _compare_in_part(
     if not (old and new):
         return None
     parts = Parts((old, new), ignored, precedents, is_selected=False)
-    precedents.note_edit(edit, is_template=not parts.comparison.hunks)
+    precedents.note_edit(edit, is_template=parts.is_plain and not parts.comparison.hunks)
     if wanted := parts.to_select():
-        # Reading the parts has cut the trees, so it takes fresh ones to select their documents.
-        if any(wanted) and (fresh := find_difference(url, versions)):
+        if any(wanted):  # Reading the parts has cut the trees, so this takes fresh ones.
+            if not (fresh := find_difference(url, versions)):
+                return None
             old = read_selected(url, fresh[0], rules) if wanted[0] else old
             new = read_selected(url, fresh[1], rules) if wanted[1] else new
         if not (old and new):

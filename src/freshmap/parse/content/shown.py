@@ -33,7 +33,7 @@ _LAID_APART = ":is(span, a, label, time, small)"
 
 def show_streamed(document: Document) -> None:
     """Put what React streams into hidden boxes in place of its fallback, as its script would."""
-    segments = document.select("[hidden][id*='S:'], table[hidden] [id*='S:']")
+    segments = document.select("[id*='S:']:is([hidden], table[hidden] *)")
     if not segments:
         return
     slots = {slot.attr("id"): slot for slot in document.select("template[id]")}
