@@ -24,7 +24,7 @@ HEAVY = [
     *("asyncio", "concurrent", "email", "logging", "multiprocessing", "socket", "subprocess"),
     *("jwt", "numpy", "playwright", "psycopg", "pyarrow", "pycurl", "rapidfuzz", "ray", "rich"),
     *("jinja2", "mcp", "pydantic", "xlsxwriter"),
-    *("scipy", "shtab", "turbohtml", "freshmap.fetch", "freshmap.parse", "freshmap.sitemaps"),
+    *("shtab", "turbohtml", "freshmap.fetch", "freshmap.parse", "freshmap.sitemaps"),
 ]
 
 
@@ -73,7 +73,7 @@ def test_a_first_crawl_imports_nothing_that_it_does_not_use(serve):
     script = "import freshmap, sys; freshmap.open('i.db').crawl(sys.argv[1]); print(*sys.modules)"
     loaded = set(python(script, serve({"/": "Home"}).url).stdout.split())
     assert "pycurl" in loaded
-    assert not loaded & {"apprise", "numpy", "scipy", "rapidfuzz", "freshmap.freshness.compare"}
+    assert not loaded & {"apprise", "numpy", "rapidfuzz", "freshmap.freshness.compare"}
 
 
 def test_nothing_unix_only_is_needed_at_import():

@@ -8,11 +8,11 @@ from freshmap.rank import large, sites
 from tests.support.servers import Reply, links, redirect
 
 
-@pytest.fixture(params=[0, 10**9], ids=["scipy", "python"])
+@pytest.fixture(params=[0, 10**9], ids=["numpy", "python"])
 def solver(request, monkeypatch):
     monkeypatch.setattr(sites, "_MOST_EDGES_IN_PYTHON", request.param)
     monkeypatch.setattr(large, "_TEXT_AT_ONCE", 50)
-    monkeypatch.setattr(large, "_LEAST_BLOCK", 1)
+    monkeypatch.setattr(large, "_BLOCK", 1)
 
 
 def assert_ranks(rows, site, edges, nodes=()):

@@ -61,6 +61,8 @@ def build_parser(wanted: str | None = None) -> Parser:
 def console() -> int:
     """Run as the `freshmap` program, with the garbage collector and file limit tuned."""
     gc.set_threshold(100_000)  # A crawl makes millions of tuples, and next to no cycles.
+    # numpy's idle threads for linear algebra would spin for a tenth of a second.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _allow_open_files()
     code = main()
     gc.freeze()  # Nor is there any point in searching them at exit.

@@ -1,4 +1,4 @@
-"""PageRank for large sites, with SciPy. Memory grows with the pages and not with their links.
+"""PageRank for large sites, with numpy. Memory grows with the pages and not with their links.
 
 The edges are kept in a temporary file, at four bytes each, and each step reads them in blocks.
 """
@@ -11,13 +11,12 @@ from typing import IO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from freshmap.errors import StorageError
 from freshmap.rank.small import DAMPING, TOLERANCE
 
 _TEXT_AT_ONCE = 500_000  # Characters of ids.
-_LEAST_BLOCK = 2**19  # Edges.
+_BLOCK = 2**16  # Edges.
 
 
 class Edges(NamedTuple):
@@ -64,12 +63,10 @@ def _write(file: IO[bytes], numbering: _Numbering, outlinks: Iterable[str]) -> N
         row = np.arange(len(texts)).repeat([text.count(",") + bool(text) for text in texts])
         target = numbering.of(np.fromstring(",".join(filter(None, texts)), np.int64, sep=","))
         is_edge = (target >= 0) & (target != first + row)
-        # As truth values, repeated edges add up to one.
-        rows = sparse.csr_array(
-            (is_edge[is_edge], (row[is_edge], target[is_edge])), (len(texts), numbering.count)
-        )
-        file.write(rows.indices.astype(np.int32).tobytes())
-        degrees[first : first + len(texts)] = np.diff(rows.indptr)
+        pairs = np.sort(row[is_edge] * numbering.count + target[is_edge])
+        sources, targets = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], numbering.count)
+        file.write(targets.astype(np.int32).tobytes())
+        degrees[first : first + len(texts)] = np.bincount(sources, minlength=len(texts))
         first += len(texts)
     return degrees
 
@@ -87,28 +84,22 @@ def _batches(outlinks: Iterable[str]) -> Iterator[list[str]]:
 
 def pagerank(edges: Edges) -> NDArray[np.float64]:
     count, blocks = len(edges.degrees), _blocks(edges.degrees)
-    ones = np.ones(max(starts[-1] for _, starts in blocks))
     ranks, change = np.full(count, 1 / count), 1.0
     while change > TOLERANCE:
         last, ranks = ranks, np.zeros(count)
         edges.file.seek(0)
-        for sources, starts in blocks:
-            targets = np.frombuffer(edges.file.read(4 * int(starts[-1])), np.int32)
-            shares = last[sources] * DAMPING / edges.degrees[sources].clip(min=1)
-            block = sparse.csc_array((ones[: len(targets)], targets, starts), (count, len(shares)))
-            ranks += block @ shares
+        for sources in blocks:
+            degrees = edges.degrees[sources]
+            shares = (last[sources] * DAMPING / degrees.clip(min=1)).repeat(degrees)
+            np.add.at(ranks, np.frombuffer(edges.file.read(4 * len(shares)), np.int32), shares)
         ranks += (1 - ranks.sum()) / count
         last -= ranks
         change = np.abs(last, out=last).sum()
     return ranks
 
 
-def _blocks(degrees: NDArray[np.int32]) -> list[tuple[slice, NDArray[np.int32]]]:
-    """Split the nodes into ranges, each with the offsets at which its nodes' targets start."""
-    starts = np.append(0, degrees.cumsum(dtype=np.int64))
-    size = max(_LEAST_BLOCK, len(degrees) // 2)  # Each block's product costs a pass over the ranks.
-    cuts = sorted({0, *starts.searchsorted(range(size, starts[-1], size)), len(degrees)})
-    return [
-        (slice(first, end), (starts[first : end + 1] - starts[first]).astype(np.int32))
-        for first, end in pairwise(cuts)
-    ]
+def _blocks(degrees: NDArray[np.int32]) -> list[slice]:
+    """Split the nodes into ranges that have about as many edges each."""
+    ends = degrees.cumsum(dtype=np.int64)
+    cuts = sorted({0, *ends.searchsorted(range(_BLOCK, ends[-1], _BLOCK)), len(degrees)})
+    return [slice(first, end) for first, end in pairwise(cuts)]

@@ -11,7 +11,7 @@ from itertools import chain
 from freshmap.index.engine.database import Database
 from freshmap.rank import queries, small
 
-_MOST_EDGES_IN_PYTHON = 30_000  # Below this, ranking takes less time than importing SciPy.
+_MOST_EDGES_IN_PYTHON = 30_000  # Below this, ranking takes less time than importing numpy.
 
 
 def rank_all(db: Database) -> None:

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from freshmap.web.queries.nodes import DEEPEST, Mapped, Node, folders_of, worst
 
@@ -37,17 +36,18 @@ class Tree:
     ) -> Iterator[tuple[int, int, int, int]]:
         """Yield the edges worth drawing: the folder, the source, the target and the count."""
         size, lineage, is_shown = len(self._nodes), self._lineage(), np.array(self._is_shown)
-        sums = sparse.csr_array((size, size), dtype=np.int64)
+        pairs, sums = np.zeros(0, np.int64), np.zeros(0, np.int64)
         for sources, targets in self._links(votes, aliases):
             ours, theirs = lineage[sources], lineage[targets]
             fork = np.arange(len(ours)), (ours != theirs).argmax(axis=1)
             ends = ours[fork], theirs[fork]
             counts = (ends[0] != ends[1]) & is_shown[ends[0]] & is_shown[ends[1]]
-            sums += sparse.csr_array((counts.astype(np.int64), ends), (size, size))
-        sums.eliminate_zeros()
-        pairs = sums.tocoo()
-        folders = np.array([parent or 0 for parent in self._parents])[pairs.row]
-        rows = np.column_stack([folders, pairs.row, pairs.col, pairs.data])
+            more = (ends[0].astype(np.int64) * size + ends[1])[counts]
+            pairs, which = np.unique(np.append(pairs, more), return_inverse=True)
+            sums = np.bincount(which, np.append(sums, np.ones(len(more)))).astype(np.int64)
+        starts, finishes = np.divmod(pairs, size)
+        folders = np.array([parent or 0 for parent in self._parents])[starts]
+        rows = np.column_stack([folders, starts, finishes, sums])
         ranks = np.array([node.rank for node in self._nodes])
         return (tuple(row.tolist()) for row in _worth_drawing(rows, ranks))
 
