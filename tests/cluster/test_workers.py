@@ -4,12 +4,13 @@ import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from threading import Event
+from threading import Event, current_thread, main_thread
 
 import pytest
 
 import freshmap
 from freshmap.crawl.changes import differences
+from freshmap.crawl.crawler import Crawler
 from freshmap.index.engine import connect
 from freshmap.index.engine.database import WriteConflictError
 from freshmap.index.engine.postgres import PostgresDatabase
@@ -230,3 +231,19 @@ def test_versions_are_compared_while_others_write(shared, address, serve, monkey
     [change] = shared.changes(after=cursor)
     assert change.kind == "content"
     assert change.at > shared.show(site.url).fetched_at
+
+
+def test_an_idle_worker_ranks_sites_for_a_crawl(processes, shared, serve, monkeypatch):
+    first, last = (serve({"/": links("/a"), "/a": links("/")}) for _ in range(2))
+    tidy = Crawler.tidy
+
+    def late(crawler):
+        if current_thread() is main_thread():  # The crawl's, and not the worker's.
+            until(lambda: shared.show(last.url).rank)
+        tidy(crawler)
+
+    shared.crawl(serve({"/": "A worker needs an index to join."}).url)
+    monkeypatch.setattr(Crawler, "tidy", late)
+    with standing(shared, processes):
+        shared.crawl(first.url, last.url)
+    assert [shared.show(x.url).rank for x in (first, last)] == pytest.approx([0.5, 0.5])

@@ -3,8 +3,10 @@ import random
 import networkx
 import pytest
 
+from freshmap.index import counters
+from freshmap.index.engine.connect import connected
 from freshmap.index.engine.sqlite import crawling
-from freshmap.rank import large, sites
+from freshmap.rank import large, queries, sites
 from tests.support.servers import Reply, links, redirect
 
 
@@ -100,3 +102,20 @@ def test_show(serve, index, cli):
     ]
     assert [(x.level, x.text) for x in page.outline] == [(1, "Goal"), (2, "Part")]
     assert '"the goal"' in cli("show", page.url).out
+
+
+def test_a_helping_worker_drops_the_ranks_of_an_older_graph(serve, index, monkeypatch):
+    index.crawl(*(serve({"/": links("/a"), "/a": links("/")}).url for _ in range(2)))
+    with connected(index.path, "write") as db:
+        db.execute("UPDATE site SET unranked = TRUE")
+        solve = sites._ranks
+
+        def overtaken(*arguments):
+            counters.advance(db, counters.SWEEPS)
+            return solve(*arguments)
+
+        monkeypatch.setattr(sites, "_ranks", overtaken)
+        assert sites.help_refresh(db)
+        assert len(queries.sites(db, only_unranked=True)) == 2
+        monkeypatch.setattr(sites, "_ranks", solve)
+        assert [sites.help_refresh(db), sites.help_refresh(db)] == [True, False]

@@ -9,6 +9,7 @@ from freshmap.crawl.changes import observations
 from freshmap.crawl.controls import Controls, Seeds, Stage
 from freshmap.crawl.crawler import Crawler, drive
 from freshmap.index.engine.database import Database
+from freshmap.rank import sites as ranks
 from freshmap.records import Summary
 from freshmap.settings import Sources
 
@@ -107,7 +108,9 @@ class _Worker:
             crawler.alerts.review()
         if has_worked or crawler.coordinator.has_leader:
             self._idle_since, self._owes_batch = math.inf, True
-            stop.wait(0 if has_worked else _IDLE_POLL_SECONDS)
+            may_rank = Stage.BATCH in self._controls.stages
+            if not (has_worked or (may_rank and ranks.help_refresh(self._db))):
+                stop.wait(_IDLE_POLL_SECONDS)
         elif self._does_batches() and (self._owes_batch or observations.pending(self._db, 1)):
             crawler.graph_pass()
             crawler.detect_changes()

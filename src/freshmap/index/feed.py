@@ -59,13 +59,13 @@ class Entry(NamedTuple):
 
 
 def publish(db: Database, entries: Sequence[Entry]) -> None:
-    add = 'INSERT INTO change (url, at, kind, "to", details) VALUES (?, ?, ?, ?, ?)'
+    table = 'change (url, at, kind, "to", details)'
     for has_edits, run in groupby(entries, lambda entry: entry.is_edit):
         if not has_edits:
-            db.execute_many(add, [x.row for x in run])
+            db.insert_flat(table, 5, [value for x in run for value in x.row])
             continue
         for x in run:
-            change = db.value(f"{add} RETURNING id", x.row)
+            change = db.value(f"INSERT INTO {table} VALUES (?, ?, ?, ?, ?) RETURNING id", x.row)
             _store_edits(db, x.url_id, change, x.at, x.edits)
     db.execute_many(
         "DELETE FROM change WHERE id IN (SELECT id FROM change WHERE url = ?"

@@ -27,7 +27,12 @@ _ALIASES = f"""
 
 
 def sites(db: Database, *, only_unranked: bool) -> list[int]:
-    return [site for (site,) in db.rows("SELECT id FROM site WHERE unranked >= ?", [only_unranked])]
+    rows = db.rows("SELECT id FROM site WHERE unranked >= ? ORDER BY id", [only_unranked])
+    return [site for (site,) in rows]
+
+
+def is_unranked(db: Database, site: int) -> bool:
+    return bool(db.value("SELECT unranked FROM site WHERE id = ?", (site,)))
 
 
 def nodes(db: Database, site: int) -> Iterator[int]:

@@ -5,9 +5,10 @@ and duplicates collapsed, and without self-links and `nofollow`.
 """
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from freshmap.index import counters
 from freshmap.index.engine.database import Database
 from freshmap.rank import queries, small
 
@@ -17,21 +18,35 @@ _MOST_EDGES_IN_PYTHON = 30_000  # Below this, ranking takes less time than impor
 def rank_all(db: Database) -> None:
     """Rank every site from one snapshot, so a crawl may be running. Only storing takes a lock."""
     for site in queries.sites(db, only_unranked=False):
-        _rank_site(db, site)
+        queries.store_ranks(db, site, _ranks(db, site))
 
 
 def refresh(db: Database) -> None:
     """Rank the sites whose graphs changed. The caller holds the crawl's lock."""
     for site in queries.sites(db, only_unranked=True):
-        _rank_site(db, site)
-        queries.mark_ranked(db, site)
+        if queries.is_unranked(db, site):
+            queries.store_ranks(db, site, _ranks(db, site))
+            queries.mark_ranked(db, site)
 
 
-def _rank_site(db: Database, site: int) -> None:
+def help_refresh(db: Database) -> bool:
+    """Rank the site that `refresh` would come to last, if there are several. Tell if there were."""
+    passes, waiting = counters.read(db, counters.SWEEPS), queries.sites(db, only_unranked=True)
+    if len(waiting) < 2:
+        return False
+    ranks = _ranks(db, waiting[-1])
+    with db.transaction():
+        if counters.read(db, counters.SWEEPS) == passes:  # Or they are of an older graph.
+            queries.store_ranks(db, waiting[-1], ranks)
+            queries.mark_ranked(db, waiting[-1])
+    return True
+
+
+def _ranks(db: Database, site: int) -> Iterator[tuple[int, float, float]]:
     with db.transaction(writes=False):
         nodes = array("q", queries.nodes(db, site))
-        ranks = [_solve(db, site, nodes, content=content) for content in (False, True)]
-    queries.store_ranks(db, site, zip(nodes, *ranks, strict=True))
+        whole, content = (_solve(db, site, nodes, content=x) for x in (False, True))
+    return zip(nodes, whole, content, strict=True)
 
 
 def _solve(db: Database, site: int, nodes: Sequence[int], *, content: bool) -> Sequence[float]:

@@ -13,7 +13,7 @@ from freshmap.index.sites import SiteRecord
 from freshmap.models import Role
 from freshmap.urls import plain_twin
 
-_WIDE_LEVEL = 200
+_WIDE_LEVEL = 0.1  # Of a site's pages.
 _BATCH = 2000
 _GONE_KEPT_SECONDS = 90 * 86400
 
@@ -84,12 +84,12 @@ def update_depths(db: Database, site: int, record: SiteRecord) -> None:
     )
     pages = f"site = {int(site)} AND role >= {Role.PAGE}"
     unreached = f"url WHERE {pages} AND NOT EXISTS (SELECT 1 FROM reach WHERE id = url.id)"
-    width = 0
+    width, wide = 0, _WIDE_LEVEL * db.value(f"SELECT count(*) FROM url WHERE {pages}")
     while True:
         while db.execute(_reach(redirects), level).rowcount:
             pass
         # The last level is often the widest, and need not be read if all has been reached.
-        if width > _WIDE_LEVEL and not db.value(f"SELECT 1 FROM {unreached} LIMIT 1"):
+        if width > wide and not db.value(f"SELECT 1 FROM {unreached} LIMIT 1"):
             break
         if not (width := db.execute(_reach(clicks), level).rowcount):
             break

@@ -57,7 +57,12 @@ _CONNECTION_DEFAULTS = {
     "tcp_user_timeout": 60_000,
 }
 # A new index grows faster than its statistics, and a scan planned for an empty table would stay.
-_SESSION = "SET enable_seqscan = off; SET jit = off; SET client_min_messages = error"
+# A merge join would read every site's pages for each site. A scan that cannot be avoided then
+# looks so costly that the server would compile it, and start processes to share it.
+_SESSION = """
+    SET enable_seqscan = off; SET enable_mergejoin = off;
+    SET jit = off; SET max_parallel_workers_per_gather = 0; SET client_min_messages = error
+"""
 _LOCK = f"{APPLICATION_ID}, hashtext(current_schema())"
 _ALONE = f"SELECT pg_advisory_xact_lock({_LOCK}); SET LOCAL lock_timeout = 0"
 _BESIDE_OTHERS = f"SELECT pg_advisory_xact_lock_shared({_LOCK})"  # It waits briefly for rows too.

@@ -148,7 +148,7 @@ def _on_postgres(db: Database, sql: str, parameters: Parameters) -> Iterator[Any
             connection.execute(f"CREATE TEMP VIEW {view} AS SELECT * FROM {schema}.{view}")
         connection.execute(
             "SET LOCAL search_path = pg_temp; SET LOCAL enable_seqscan = on;"
-            " SET LOCAL transaction_read_only = on"
+            " SET LOCAL enable_mergejoin = on; SET LOCAL transaction_read_only = on"
         )
         try:
             with connection.cursor("query") as cursor:
