@@ -120,7 +120,7 @@ def test_the_work_on_one_site_does_not_grow_with_the_others(db):
         db.connection.set_progress_handler(lambda: counted.append(1), 1)
         survey.update_depths(db, 1, record)
         survey.mark_duplicates(db, 1)
-        job._rank_site(db, 1)
+        queries.store_ranks(db, 1, job._ranks(db, 1))
         db.connection.set_progress_handler(None, 1)
         return len(counted)
 
