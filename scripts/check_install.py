@@ -71,7 +71,7 @@ def main() -> None:
         sys.exit(f"There is no Python at {sys.argv[2]}.")
     python = str(Path(found).absolute())
     for name in list(os.environ):
-        if name.startswith("FRESHMAP_") or name == "PYTHONPATH":
+        if name.startswith("FRESHMAP_") or name in ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE"):
             del os.environ[name]
     with TemporaryDirectory() as folder, chdir(folder):
         programs = install(sys.argv[1], python)

@@ -22,11 +22,13 @@ def prepare(*, with_tools: bool) -> None:
         return
     print(f"Setting up {VENV} (only this once)...", file=sys.stderr)
     target = ".[dev]" if with_tools else "."
-    install = ["install", "--quiet", "--disable-pip-version-check", "-c", "constraints.txt"]
     python = str(PROGRAMS / "python")
+    install = [python, "-m", "pip", "install", "--disable-pip-version-check", "--no-compile"]
+    if uv := os.environ.get("UV"):  # Only on request, as it does not read pip's settings.
+        install = [uv, "pip", "install", "--python", python]
     for command in (
         [sys.executable, "-m", "venv", "--clear", str(VENV)],
-        [python, "-m", "pip", *install, "--no-compile", "--editable", target],
+        [*install, "--quiet", "-c", "constraints.txt", "--editable", target],
     ):
         if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
             sys.exit("Setting up failed, for the reason above. On Debian, install python3-venv.")
