@@ -169,3 +169,32 @@ def test_a_new_menu_stays_template_beside_a_token_that_changes_across_the_site()
     )
     for comparison in both_ways(*pages, Precedents()):
         assert not content_edits(comparison, 0, Evidence({"?key": Slot(wide_at=0)}), Titles([]))
+
+
+@pytest.mark.parametrize(("between", "is_edit"), [("<p>Doors open", True), ("", False)])
+def test_only_the_date_right_under_a_heading_is_its_stamp(between, is_edit):
+    page = f"<main><h1>Hall</h1>{prose(1, 3)}<h2>Update</h2>{between}<p>{{}} May 2026</main>"
+    short, whole = map(edits, both_ways(page.format(4), page.format(9), Precedents()))
+    assert short == whole
+    assert [edit.new for edit in short] == ["9 May 2026"] * is_edit
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("<p>Tea</p><p>Milk</p>", "<p>Milk</p><p>Tea</p>"),
+        ("<p>Tea</p><p>One</p><h2>Sold out</h2>", "<p>One</p><h2>Sold out</h2><p>Tea</p>"),
+        (
+            "<p><a href=/a>Tea</a></p><p>One</p><p>Open today, see <a href=/x>it</a></p>",
+            "<p><a href=/b>Milk</a></p><p>One</p><p>Closed today, see <a href=/x>it</a></p>",
+        ),
+    ],
+    ids=["swapped", "moved", "links"],
+)
+def test_no_edit_is_lost_where_the_document_reaches_outside_the_region(monkeypatch, old, new):
+    monkeypatch.setattr(Scorer, "chances", lambda _, x: np.array([1] * (len(x) - 1) + [0.0]))
+    rows = "".join(f"<p>Row {n}" for n in range(50))
+    page = f"<main><h1>Hall</h1>{rows}</main><div>{prose(1, 20)}{{}}<p>Last</div><p>End"
+    short, whole = map(edits, both_ways(page.format(old), page.format(new), Precedents()))
+    assert short == whole
+    assert len(short) == 2

@@ -48,9 +48,12 @@ class Parts:
         found = compare(self._presumed(old), self._presumed(new), ignored)
         # The blocks go with their hunks, or those would be back when the rest is aligned again.
         template = {block for hunk in found.hunks for block in _template_of(hunk)}
-        if not is_selected:
-            template.update(_kept_outside(found))
-        self.comparison = found.without(template)
+        found = found.without(template)
+        self._held_links = {block.slot for block in template} if is_selected else set()
+        # What moved outside the region would be no edit without the blocks that it moved past.
+        if not is_selected and all(map(_is_inside, found.hunks)):
+            found = found.without(set(_kept_outside(found)))
+        self.comparison = found
         self._doubts = [x for x in _by_slot(self.comparison.hunks) if not self._is_content(x)]
 
     @property
@@ -88,6 +91,8 @@ class Parts:
         blocks, slot, precedents = changed.blocks, changed.blocks[0].slot, self._precedents
         is_astride = len({block.in_region for block in blocks}) > 1
         if is_astride or GAP_TAG in slot or slot in self._bylines:
+            return False
+        if slot in self._held_links:  # Beside an edit in their slot, they may be part of it.
             return False
         if self._is_selected and slot not in self._left_out and _needs_no_context(blocks):
             return True
@@ -132,6 +137,10 @@ def _template_of(hunk: Hunk) -> list[Block]:
         for block in blocks
     )
     return blocks if is_template else []
+
+
+def _is_inside(hunk: Hunk) -> bool:
+    return all(block.in_region and GAP_TAG not in block.slot for block in hunk.blocks)
 
 
 def _kept_outside(comparison: Comparison) -> Iterator[Block]:

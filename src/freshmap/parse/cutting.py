@@ -51,14 +51,17 @@ def keep_only(body: Element, parts: list[Part], regions: Regions, *others: Regio
     own = {x for node in nodes for x in node.iter_elements(HEADING_LEVELS, include_self=True)}
     around = [x for x in body.iter_elements((*HEADING_LEVELS, GAP_TAG)) if x not in own]
     leads = list(_leads(around, (regions, *others)))
+    is_apart = [x and not _comes_next(gap, {x[-1]}) for gap, x in zip(gaps, leads, strict=True)]
     paths = [_path(body, part.box) for part in parts]
     for box in {box for path in paths for box in path}:
         box.clear()
-    for part, gap, lead, path in zip(parts, gaps, leads, paths, strict=True):
+    for part, gap, lead, path, apart in zip(parts, gaps, leads, paths, is_apart, strict=True):
         for outer, box in pairwise(path):
             if box.parent is None:
                 outer.append(box)
         gap.extend(lead)
+        if apart:  # Or a date far below the heading `Update` would pass for a stamp.
+            gap.append(Text(_GAP_TEXT))
         part.box.extend([gap, *part.nodes])
         regions.marks.update(dict.fromkeys([gap, *lead], True))
 
