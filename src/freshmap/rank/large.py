@@ -60,7 +60,8 @@ class _Numbering:
 def _write(file: IO[bytes], numbering: _Numbering, outlinks: Iterable[str]) -> NDArray[np.int32]:
     degrees, first = np.zeros(numbering.count, np.int32), 0
     for texts in _batches(outlinks):
-        row = np.arange(len(texts)).repeat([text.count(",") + bool(text) for text in texts])
+        sizes = [text.count(",") + bool(text) for text in texts]
+        row = np.arange(len(texts), dtype=np.int64).repeat(sizes)  # Windows may default to 32 bits.
         target = numbering.of(np.fromstring(",".join(filter(None, texts)), np.int64, sep=","))
         is_edge = (target >= 0) & (target != first + row)
         pairs = np.sort(row[is_edge] * numbering.count + target[is_edge])
