@@ -198,3 +198,15 @@ def test_no_edit_is_lost_where_the_document_reaches_outside_the_region(monkeypat
     short, whole = map(edits, both_ways(page.format(old), page.format(new), Precedents()))
     assert short == whole
     assert len(short) == 2
+
+
+@pytest.mark.parametrize("notice", ["<p>{} today</p>", "<aside><p>{} today</p></aside>"])
+def test_a_footer_that_is_much_of_a_page_with_no_main_hides_no_edit(monkeypatch, notice):
+    monkeypatch.setattr(Scorer, "chances", lambda _, x: np.ones(len(x)))
+    precedents, found = Precedents(), []
+    for length in [90] * 5 + [3]:
+        page = f"<h1>Hall</h1>{prose(1, length)}<footer>{prose(2, 12)}{notice}</footer>"
+        short, whole = both_ways(page.format("Open"), page.format("Closed"), precedents)
+        assert edits(short) == edits(whole)
+        found += [edit.new for edit in edits(short)]
+    assert found == ["Closed today"]

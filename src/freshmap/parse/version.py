@@ -11,7 +11,7 @@ from turbohtml import Document, Element, Text
 from freshmap.models import Block, Headers, Reading
 from freshmap.parse.content.blocks import read_blocks
 from freshmap.parse.content.document import Content, read_document
-from freshmap.parse.content.regions import ContentRules, Regions, find_regions
+from freshmap.parse.content.regions import ContentRules, Regions, find_regions, main_elements
 from freshmap.parse.content.selection import select_document
 from freshmap.parse.content.shown import keep_shown, show_streamed
 from freshmap.parse.cutting import fence, fenced_parts, keep_only
@@ -23,7 +23,7 @@ from freshmap.parse.tree import ancestors_of, document_of
 _ROW_START = "\ufdd0"  # Unicode keeps it for a program's own use.
 _EMPTY_CELL, _STRUCK = "–", "~~"
 _TABLES = "table:not(pre *)"
-_LONGEST_BYLINE = 400
+_LONGEST_BYLINE, _LONG_FOOTER = 400, 500
 _MOST_PARTS, _LONGEST_PARTS = 12, 12_000  # The second is in characters, of both versions.
 
 
@@ -45,7 +45,7 @@ def read_version(url: str, headers: Headers, body: bytes, rules: ContentRules) -
 
 
 def find_difference(url: str, versions: Sequence[tuple[Headers, bytes]]) -> list[Differing] | None:
-    """Return where two versions differ, unless that is widely, or in the head."""
+    """Return where two versions differ, unless it takes whole pages to judge that."""
     documents = [document_of(*version) for version in versions]
     for document in documents:
         show_streamed(document)
@@ -57,10 +57,20 @@ def find_difference(url: str, versions: Sequence[tuple[Headers, bytes]]) -> list
     if len(pairs) > _MOST_PARTS or sum(a.size + b.size for a, b in pairs) > _LONGEST_PARTS:
         return None
     olds, news = [part for part, _ in pairs], [part for _, part in pairs]
-    return [
+    found = [
         Differing(document, title_of(document) or "", body, parts)
         for document, body, parts in zip(documents, (old, new), (olds, news), strict=True)
     ]
+    return None if any(map(_is_in_a_long_footer, found)) else found
+
+
+def _is_in_a_long_footer(version: Differing) -> bool:
+    """On a page with no `main`, a footer that holds much of the text may be content."""
+    footers = filter(None, (part.box.closest("footer") for part in version.parts))
+    size = max((len(footer.text) for footer in footers), default=0)
+    if size < _LONG_FOOTER or main_elements(version.document):
+        return False
+    return size * 4 > len(version.body.text)
 
 
 def read_differing(url: str, version: Differing, rules: ContentRules) -> Reading | None:

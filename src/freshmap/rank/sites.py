@@ -30,15 +30,18 @@ def refresh(db: Database) -> None:
 
 
 def help_refresh(db: Database) -> bool:
-    """Rank the site that `refresh` would come to last, if there are several. Tell if there were."""
+    """Rank a site that `refresh` would come to late, if there are several. Tell if there were."""
     passes, waiting = counters.read(db, counters.SWEEPS), queries.sites(db, only_unranked=True)
     if len(waiting) < 2:
         return False
-    ranks = _ranks(db, waiting[-1])
+    import random
+
+    site = random.choice(waiting[len(waiting) // 2 :])  # So that helpers seldom meet.
+    ranks = _ranks(db, site)
     with db.transaction():
         if counters.read(db, counters.SWEEPS) == passes:  # Or they are of an older graph.
-            queries.store_ranks(db, waiting[-1], ranks)
-            queries.mark_ranked(db, waiting[-1])
+            queries.store_ranks(db, site, ranks)
+            queries.mark_ranked(db, site)
     return True
 
 

@@ -56,7 +56,7 @@ def find_regions(document: Document, settings: Settings, learnt: Sequence[str]) 
     roots = select_all(document, settings.content_selector)
     marks, is_marked = dict.fromkeys(roots, True), True
     if not roots:
-        roots = _main_elements(document)
+        roots = main_elements(document)
         if not (is_marked := bool(roots)):
             roots = document.select("body") or document.select("frameset")[:1]
         marks = dict.fromkeys(roots, True)
@@ -124,7 +124,7 @@ def select_all(document: Document, selectors: Sequence[str]) -> list[Element]:
     return document.select(", ".join(selectors)) if selectors else []
 
 
-def _main_elements(document: Document) -> list[Element]:
+def main_elements(document: Document) -> list[Element]:
     found = document.select("main") or document.select("[role='main' i]")
     return [
         element
