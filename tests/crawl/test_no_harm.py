@@ -57,6 +57,15 @@ def test_allow_actions_lasts_for_one_run(serve, index):
     assert site.requested == ["/"]
 
 
+def test_a_worker_checks_no_outside_action_that_an_earlier_run_allowed(serve, index):
+    other = serve({}, fallback="Done")
+    site = serve({"/": f'<a data-method="delete" href="{other.url}z/1">Go</a>' + links(other.url)})
+    index.crawl(site.url, allow_actions=True)
+    index.work(external=True, idle=0)
+    index.crawl(external=True)
+    assert other.requested == ["/"]
+
+
 def test_an_ordinary_link_or_a_sitemap_shows_a_page_to_be_one(serve, index):
     worded = '<a href="/posts/7" data-method="delete">Go</a><a href="/?p=8">Trash</a>'
     site = serve({"/": worded + links("/more"), "/more": links("/posts/7")}, fallback="A page")

@@ -32,8 +32,11 @@ class OutsideLinks:
         ttl, last = bounds_of(registry.outside.settings).initial_ttl, self._asked_again_at
         is_time = last is None or (may_repeat and now - last >= ttl)
         self._asked_again_at = now if is_time else last
+        # A worker may meet the pages of a run with --allow-actions, whose links no one has judged.
+        is_allowed = registry.outside.settings.allow_actions
+        sites = [x.id for x in registry.active_sites if is_allowed or not x.settings.allow_actions]
         with db.transaction():
-            self.queue_these(outside.to_check(db, registry.active, now - ttl if is_time else None))
+            self.queue_these(outside.to_check(db, sites, now - ttl if is_time else None))
 
     def queue_these(self, found: Iterable[tuple[int, str]]) -> None:
         """Queue outside URLs, given with their ids, but no action. Call this in a transaction."""
