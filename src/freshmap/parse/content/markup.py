@@ -44,14 +44,18 @@ class Markup:
         heading = own_heading(self._document)
         return set() if heading is None else {heading, *heading.ancestors}
 
-    def template(self) -> Iterator[Element]:
+    def template(self, *, nested: bool) -> Iterator[Element]:
+        """Yield the template elements. Most hints lie in a menu, and count only if `nested`."""
         hints: dict[Element, Hint] = {}
         for element, hint in self._hinted():
-            if element.tag not in _NEVER_HINTED and element.closest("pre, code") is None:
-                hints[element] = max(hint, hints.get(element, hint))
+            if hint > hints.get(element, Hint.NONE):
+                hints[element] = hint
+        menus: set[Node] = set()
         small: list[tuple[Element, int]] = []
         work = 0
         for element, hint in hints.items():
+            if not (nested or menus.isdisjoint(element.ancestors)) or _is_never_hinted(element):
+                continue
             size = len(element.text)
             if (work := work + size) > _FREE_WORK and work > _MOST_WORK * self._size:
                 break
@@ -61,6 +65,7 @@ class Markup:
             elif self.is_the_article(element) or _is_footnote(element):
                 continue
             elif _is_navigation(element) or _link_share(element) >= _MOSTLY_LINKS:
+                menus.add(element)
                 yield element
             elif self._is_small_enough(element, hint, size):
                 small.append((element, size))
@@ -143,6 +148,10 @@ def _with_classes(root: Element, hints: dict[str, Hint]) -> list[tuple[Element, 
     exact = ", ".join(f'[class="{x}"]' for x in escaped)
     found = root.select(exact if len(hints) <= _MOST_NAMES_SELECTED else "[class]")
     return [(x, hint) for x in found if (hint := hints.get(x.attr("class") or ""))]
+
+
+def _is_never_hinted(element: Element) -> bool:
+    return element.tag in _NEVER_HINTED or element.closest("pre, code") is not None
 
 
 def _links_away(heading: Element) -> bool:

@@ -51,8 +51,13 @@ class Regions(NamedTuple):
         return found
 
 
-def find_regions(document: Document, settings: Settings, learnt: Sequence[str]) -> Regions:
-    """Mark the roots of content and of template. `settings` are those of the page's own URL."""
+def find_regions(
+    document: Document, settings: Settings, learnt: Sequence[str], *, nested: bool = False
+) -> Regions:
+    """Mark the roots of content and of template. `settings` are those of the page's own URL.
+
+    `nested` also marks the template within template, which takes longer and moves no region.
+    """
     roots = select_all(document, settings.content_selector)
     marks, is_marked = dict.fromkeys(roots, True), True
     if not roots:
@@ -61,7 +66,8 @@ def find_regions(document: Document, settings: Settings, learnt: Sequence[str]) 
             roots = document.select("body") or document.select("frameset")[:1]
         marks = dict.fromkeys(roots, True)
         for root in roots:
-            marks |= dict.fromkeys(Markup(document, root, in_main=is_marked).template(), False)
+            markup = Markup(document, root, in_main=is_marked)
+            marks |= dict.fromkeys(markup.template(nested=nested), False)
         if not is_marked and roots and learnt:
             markup = Markup(document, roots[0], in_main=False)
             # A path learnt on one layout may lead to the article in another.

@@ -50,7 +50,7 @@ def select_document(document: Document, settings: Settings) -> Regions:
 def read_page(document: Document, settings: Settings) -> tuple[Regions, Page | None]:
     """Return the marks that are settled, and the passages to choose among, if there is a choice."""
     show_streamed(document)
-    regions = find_regions(document, settings, ())
+    regions = find_regions(document, settings, (), nested=True)  # A document may reach in there.
     is_chosen = bool(select_all(document, settings.content_selector))
     left_out = set(select_all(document, settings.template_selector))
     body, marks = document.select_one("body"), regions.marks
