@@ -210,3 +210,34 @@ def test_a_footer_that_is_much_of_a_page_with_no_main_hides_no_edit(monkeypatch,
         assert edits(short) == edits(whole)
         found += [edit.new for edit in edits(short)]
     assert found == ["Closed today"]
+
+
+NOTICES, LINKS = ("Open today", "Closed today"), ("<a href=/a>Summer</a>", "<a href=/b>Winter</a>")
+
+
+@pytest.mark.parametrize(
+    ("box", "texts"),
+    [
+        ("<footer data-build={}>{}<p>{}</footer>", NOTICES),
+        ("<footer data-build={}>{}<aside>{}</aside></footer>", NOTICES),
+        ("<div class=footer>{1}<p>{2}</div>", LINKS),
+        ("<div role=contentinfo data-build={}>{}<p>{}</div>", LINKS),
+        ("<div class=sidebar>{1}<p>{2}</div>", LINKS),
+    ],
+)
+def test_longer_pages_hide_no_edit_in_a_box_that_is_a_short_ones_content(monkeypatch, box, texts):
+    monkeypatch.setattr(Scorer, "chances", lambda _, x: np.ones(len(x)))
+    precedents, boxes = Precedents(), [box.format(n, prose(2, 12), x) for n, x in enumerate(texts)]
+    for length in [90] * 5 + [3]:
+        short, whole = both_ways(
+            *(f"<h1>Hall</h1>{prose(1, length)}{x}" for x in boxes), precedents
+        )
+    assert edits(short) == edits(whole) != []
+
+
+def test_pages_with_a_main_hide_no_edit_on_a_page_without_one():
+    precedents = Precedents()
+    for tag in ["main"] * 5 + ["div"]:
+        page = f"<{tag}><h1>Hall</h1>{prose(1, 3)}</{tag}><div>{prose(2, 3)}<p>{{}}</div>"
+        short, whole = both_ways(*map(page.format, LINKS), precedents)
+    assert edits(short) == edits(whole) != []

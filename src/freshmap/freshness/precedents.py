@@ -14,7 +14,7 @@ class Precedents:
         self.whole_pages = 0
         self.watched: set[str] = set()  # Slots.
         self.is_document: dict[str, bool] = {}  # Whether all of a slot's blocks were, unmasked.
-        self._template_edits: Counter[int] = Counter()  # By a hash of their markup.
+        self._template_edits: Counter[int] = Counter()  # By `edit_digest`.
 
     def note(self, old: Reading, new: Reading, comparison: Comparison) -> None:
         """Take in the comparison of two whole versions."""

@@ -47,8 +47,7 @@ def keep_only(body: Element, parts: list[Part], regions: Regions, *others: Regio
     for n in range(len(parts) - 1, 0, -1):
         if _comes_next(gaps[n], {gaps[n - 1], *parts[n - 1].nodes}):
             gaps[n].clear()  # So the two make one edit, as they do in the whole page.
-    nodes = (node for part in parts for node in part.nodes)
-    own = {x for node in nodes for x in node.iter_elements(HEADING_LEVELS, include_self=True)}
+    own = {x for part in parts for x in part.elements(HEADING_LEVELS)}
     around = [x for x in body.iter_elements((*HEADING_LEVELS, GAP_TAG)) if x not in own]
     leads = list(_leads(around, (regions, *others)))
     is_apart = [x and not _comes_next(gap, {x[-1]}) for gap, x in zip(gaps, leads, strict=True)]

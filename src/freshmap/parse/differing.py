@@ -3,7 +3,7 @@
 The parser compares whole branches, so Python sees only those that hold a difference.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -28,12 +28,13 @@ class Part(NamedTuple):
     start: int
     nodes: list[Node]
 
+    def elements(self, tags: Iterable[str] | None = None) -> Iterator[Element]:
+        return (x for node in self.nodes for x in node.iter_elements(tags, include_self=True))
+
     @property
     def size(self) -> int:
         """How many characters of text it holds, outside scripts and the like."""
-        unseen = (
-            x for node in self.nodes for x in node.iter_elements(NEVER_CONTENT, include_self=True)
-        )
+        unseen = self.elements(NEVER_CONTENT)
         return sum(len(node.text) for node in self.nodes) - sum(len(x.text) for x in unseen)
 
     @property
