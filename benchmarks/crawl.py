@@ -133,7 +133,7 @@ def some_of(*known: str) -> Callable[[str], list[str]]:
 
 
 def parse_source(argument: str) -> Site | str:
-    if argument == stored_site.MENU or Path(argument).exists():
+    if argument == stored_site.MENU or Path(argument.partition("#")[0]).exists():
         return argument
     return parse_site(argument)
 

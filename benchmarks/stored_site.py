@@ -4,6 +4,7 @@ A source is one of:
 - a folder of a built site;
 - an archive of a site's versions (see changes.py), of which the last is served;
 - a .jsonl.zst file of pages from anywhere, each with its `url` and `html`;
+- such a file and a number, as in `pages.jsonl.zst#3`: 400 pages in the theme of that one;
 - `menu`: 2,000 generated pages, each with a menu that links to them all.
 """
 
@@ -24,6 +25,7 @@ from urllib.request import ProxyHandler, build_opener
 from zlib import crc32
 
 from generated_site import PARAGRAPH, Connection
+from themed_site import themed_pages
 
 MENU = "menu"
 MENU_LINKS = 2000
@@ -78,6 +80,9 @@ def edited(url: str, name: str) -> Iterator[None]:
 def read_source(source: str) -> Pages:
     if source == MENU:
         return menu_pages()
+    if found := re.fullmatch(r"(.*\.jsonl\.zst)#(\d+)", source):
+        page = next(islice(read_collected(found[1]), int(found[2]), None))
+        return themed_pages(page["url"], page["html"]).get
     if source.endswith(".jsonl.zst"):
         return collected_pages(source).get
     if not Path(source).is_dir():
@@ -103,17 +108,21 @@ def menu_pages() -> Pages:
     return page
 
 
-def collected_pages(source: str) -> dict[str, bytes]:
-    """Each page gets its own address as a base, so that its links lead out of the site."""
+def read_collected(source: str) -> Iterator[dict[str, str]]:
     import zstandard
 
-    pages = {}
     with zstandard.open(source, "rb") as file:
-        for n, page in enumerate(map(json.loads, islice(io.BufferedReader(file), MOST_COLLECTED))):
-            head = re.search(r"<head\b[^>]*>", page["html"], re.IGNORECASE)
-            at = head.end() if head else 0
-            html = f'{page["html"][:at]}<base href="{page["url"]}">{page["html"][at:]}'
-            pages[f"{n}.html"] = html.encode(errors="replace")
+        yield from map(json.loads, io.BufferedReader(file))
+
+
+def collected_pages(source: str) -> dict[str, bytes]:
+    """Each page gets its own address as a base, so that its links lead out of the site."""
+    pages = {}
+    for n, page in enumerate(islice(read_collected(source), MOST_COLLECTED)):
+        head = re.search(r"<head\b[^>]*>", page["html"], re.IGNORECASE)
+        at = head.end() if head else 0
+        html = f'{page["html"][:at]}<base href="{page["url"]}">{page["html"][at:]}'
+        pages[f"{n}.html"] = html.encode(errors="replace")
     links = "".join(f'<a href="{path}">{path}</a>\n' for path in pages)
     return pages | {"index.html": f"<title>Pages</title><main>{links}</main>".encode()}
 

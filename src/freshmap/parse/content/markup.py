@@ -145,8 +145,8 @@ def _with_classes(root: Element, hints: dict[str, Hint]) -> list[tuple[Element, 
     if not hints:
         return []
     escaped = (re.sub(r"[^\w -]", lambda found: f"\\{ord(found[0]):x} ", x) for x in hints)
-    exact = ", ".join(f'[class="{x}"]' for x in escaped)
-    found = root.select(exact if len(hints) <= _MOST_NAMES_SELECTED else "[class]")
+    exact = (f'[class="{x}"]' for x in escaped)
+    found = root.select(", ".join(exact) if len(hints) <= _MOST_NAMES_SELECTED else "[class]")
     return [(x, hint) for x in found if (hint := hints.get(x.attr("class") or ""))]
 
 
