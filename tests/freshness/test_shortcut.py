@@ -241,3 +241,16 @@ def test_pages_with_a_main_hide_no_edit_on_a_page_without_one():
         page = f"<{tag}><h1>Hall</h1>{prose(1, 3)}</{tag}><div>{prose(2, 3)}<p>{{}}</div>"
         short, whole = both_ways(*map(page.format, LINKS), precedents)
     assert edits(short) == edits(whole) != []
+
+
+DATES = ("1 March 2026", "9 April 2026")
+
+
+@pytest.mark.parametrize("place", [0, 7])
+@pytest.mark.parametrize("html", ["<h2>{}</h2><p>{}", "<dl><dt>{}<dd>{}</dl>"])
+def test_a_deadline_is_an_edit_among_pages_that_have_a_stamp_there(html, place):
+    precedents, page = Precedents(), f"<main><h1>Hall</h1>{prose(1, 3)}{html}</main>"
+    for n in range(8):
+        label = "Deadline" if n == place else "Last updated"
+        short, _ = both_ways(*(page.format(label, date) for date in DATES), precedents)
+        assert [edit.new for edit in edits(short)] == [DATES[1]] * (n == place)

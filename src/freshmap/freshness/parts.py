@@ -18,6 +18,7 @@ from freshmap.freshness.classify import are_unrelated, is_substance
 from freshmap.freshness.compare import Comparison, Hunk, compare
 from freshmap.freshness.kinds import are_links, has_number, is_prose
 from freshmap.freshness.precedents import Precedents
+from freshmap.freshness.stamps import is_lone_date
 from freshmap.models import Block, Reading
 from freshmap.parse.cutting import GAP_TAG
 from freshmap.parse.text import is_offer
@@ -99,7 +100,7 @@ class Parts:
         if not blocks[0].in_region:
             return False
         if precedents.is_document.get(slot, False) and _never_take_turns(blocks):
-            return True
+            return not any(map(is_lone_date, blocks))
         if not (any(map(is_prose, blocks)) and (self._is_marked or precedents.is_for_prose(slot))):
             return False
         is_extended = all(any(old.text in new.text for new in changed.new) for old in changed.old)

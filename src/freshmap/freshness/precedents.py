@@ -1,7 +1,5 @@
 """What a site's pages that were compared earlier in a run have shown."""
 
-from collections import Counter
-
 from freshmap.freshness.compare import Comparison
 from freshmap.models import Reading
 
@@ -14,7 +12,6 @@ class Precedents:
         self.whole_pages = 0
         self.watched: set[str] = set()  # Slots.
         self.is_document: dict[str, bool] = {}  # Whether all of a slot's blocks were, unmasked.
-        self._template_edits: Counter[int] = Counter()  # By `edit_digest`.
 
     def note(self, old: Reading, new: Reading, comparison: Comparison) -> None:
         """Take in the comparison of two whole versions."""
@@ -31,17 +28,8 @@ class Precedents:
         is_rare = self.whole_pages >= _ENOUGH_PAGES and slot not in self.is_document
         return is_rare or slot in self.watched
 
-    def note_edit(self, edit: int, *, is_template: bool) -> None:
-        if is_template:
-            self._template_edits[edit] += 1
-        else:
-            self._template_edits.pop(edit, None)
-
-    def is_template_edit(self, edit: int) -> bool:
-        return self._template_edits[edit] >= _ENOUGH_PAGES
-
     def trim(self) -> None:
-        if len(self.is_document) + len(self._template_edits) > _MOST_KEPT:
-            for known in (self.watched, self.is_document, self._template_edits):
-                known.clear()
+        if len(self.is_document) > _MOST_KEPT:
+            self.watched.clear()
+            self.is_document.clear()
             self.whole_pages = 0

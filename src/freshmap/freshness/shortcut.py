@@ -6,26 +6,19 @@ first at which every difference is plain (see `parts`) decides:
 2. the page's document is selected too, but still only the parts are read;
 3. both pages are read whole.
 
-The very same edit, in the same region, is not read again and again. That holds for the first step
-alone: other pages cannot tell that this page's document leaves some words out.
+Each page's parts are read, even where every page has the same edit: the headings above it, the size
+of the page and the boxes round it all have a say in what it means.
 """
 
 import re
 from collections.abc import Sequence
-from functools import cache, partial
 
 from freshmap.freshness.compare import Comparison, compare
 from freshmap.freshness.parts import Parts
 from freshmap.freshness.precedents import Precedents
 from freshmap.models import Headers, Reading
-from freshmap.parse.content.regions import ContentRules, find_regions
-from freshmap.parse.version import (
-    edit_digest,
-    find_difference,
-    read_differing,
-    read_selected,
-    read_version,
-)
+from freshmap.parse.content.regions import ContentRules
+from freshmap.parse.version import find_difference, read_differing, read_selected, read_version
 
 
 def compare_responses(
@@ -55,21 +48,12 @@ def _compare_in_part(
     """Return None if the whole pages must decide."""
     if not (differing := find_difference(url, versions)):
         return None
-    titles_alone = compare(
-        Reading(differing[0].title, []), Reading(differing[1].title, []), ignored
-    )
     if not differing[0].parts:
-        return titles_alone
-    settings = rules.settings.for_url(url)
-    regions_of = cache(partial(find_regions, settings=settings, learnt=rules.learnt))
-    edit = hash((edit_digest(differing, regions_of), *ignored))
-    if precedents.is_template_edit(edit):
-        return titles_alone
-    old, new = (read_differing(url, x, regions_of(x.document)) for x in differing)
+        return compare(Reading(differing[0].title, []), Reading(differing[1].title, []), ignored)
+    old, new = (read_differing(url, version, rules) for version in differing)
     if not (old and new):
         return None
     parts = Parts((old, new), ignored, precedents, is_selected=False)
-    precedents.note_edit(edit, is_template=parts.is_plain and not parts.comparison.hunks)
     if wanted := parts.to_select():
         if any(wanted):  # Reading the parts has cut the trees, so this takes fresh ones.
             if not (fresh := find_difference(url, versions)):

@@ -175,6 +175,11 @@ def without_stamps(block: Block, before: str = "", row: Sequence[Block] = ()) ->
     return _mask_in_notes(_RELATIVE_TIME, text)
 
 
+def is_lone_date(block: Block) -> bool:
+    """Tell whether a block is a stamp or not by what comes before it, such as `Last updated`."""
+    return not block.row and _is_update_line(f"Updated {block.text[:_LONGEST_NOTE]}")
+
+
 def _describes_an_item(block: Block, row: Sequence[Block]) -> bool:
     """Tell whether a date or revision here would be a table row's or a file's, not the page's."""
     if not block.is_content or block.is_about or _MACHINE_STAMP.search(block.text):

@@ -1,7 +1,7 @@
 """A page's versions, as change detection reads them: whole, or only where they differ."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from operator import attrgetter
 from typing import NamedTuple
@@ -74,25 +74,13 @@ def _is_in_a_long_footer(version: Differing) -> bool:
     return size * 4 > len(version.body.text)
 
 
-def edit_digest(versions: Sequence[Differing], regions_of: Callable[[Document], Regions]) -> int:
-    """Hash the parts' markup, and their regions, in which the rest of the page has a say.
-
-    A box turns content by being much of its page, so the larger version tells enough.
-    """
-    larger = max(versions, key=lambda version: sum(part.size for part in version.parts))
-    regions = regions_of(larger.document)
-    boxes = [regions.is_content(part.box) for part in larger.parts]
-    marks = [regions.marks.get(x) for part in larger.parts for x in part.elements()]
-    markup = [part.markup for version in versions for part in version.parts]
-    return hash((*markup, regions.is_marked, *boxes, *marks))
-
-
-def read_differing(url: str, version: Differing, regions: Regions) -> Reading | None:
+def read_differing(url: str, version: Differing, rules: ContentRules) -> Reading | None:
     """Return the blocks of the parts that differ, marked by the content region alone.
 
     Return None if it takes the rest of the page to tell whether a reader can open them.
     """
     document, title, body, _ = version
+    regions = find_regions(document, rules.settings.for_url(url), rules.learnt)
     tables = _cut(version, regions)
     if body.matches("[hidden]") or body.select_one("[hidden]") is not None:
         return None

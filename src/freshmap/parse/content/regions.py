@@ -56,7 +56,7 @@ def find_regions(
 ) -> Regions:
     """Mark the roots of content and of template. `settings` are those of the page's own URL.
 
-    `nested` also marks the template within template, which takes longer and moves no region.
+    `nested` also marks the template within menus, which takes longer and seldom moves a region.
     """
     roots = select_all(document, settings.content_selector)
     marks, is_marked = dict.fromkeys(roots, True), True
