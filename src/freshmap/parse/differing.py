@@ -28,7 +28,7 @@ class Part(NamedTuple):
     start: int
     nodes: list[Node]
 
-    def elements(self, tags: Iterable[str] | None = None) -> Iterator[Element]:
+    def elements(self, tags: Iterable[str]) -> Iterator[Element]:
         return (x for node in self.nodes for x in node.iter_elements(tags, include_self=True))
 
     @property
@@ -36,13 +36,6 @@ class Part(NamedTuple):
         """How many characters of text it holds, outside scripts and the like."""
         unseen = self.elements(NEVER_CONTENT)
         return sum(len(node.text) for node in self.nodes) - sum(len(x.text) for x in unseen)
-
-    @property
-    def markup(self) -> str:
-        """Its HTML, after the names of the boxes that it is in."""
-        boxes = (x for x in (self.box, *self.box.ancestors) if isinstance(x, Element))
-        names = [(x.tag, x.attr("class"), x.attr("id")) for x in boxes if x.tag in _BOXES]
-        return f"{names}{''.join(node.html for node in self.nodes)}"
 
 
 def differing_parts(old: Element, new: Element) -> Iterator[tuple[Part, Part]]:
