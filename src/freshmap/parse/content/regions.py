@@ -65,14 +65,13 @@ def find_regions(
         if not (is_marked := bool(roots)):
             roots = document.select("body") or document.select("frameset")[:1]
         marks = dict.fromkeys(roots, True)
-        for root in roots:
-            markup = Markup(document, root, in_main=is_marked)
+        markups = [Markup(document, root, in_main=is_marked) for root in roots]
+        for markup in markups:
             marks |= dict.fromkeys(markup.template(nested=nested), False)
         if not is_marked and roots and learnt:
-            markup = Markup(document, roots[0], in_main=False)
             # A path learnt on one layout may lead to the article in another.
             marks |= {
-                e: False for e in select_all(document, learnt) if not markup.is_the_article(e)
+                e: False for e in select_all(document, learnt) if not markups[0].is_the_article(e)
             }
         elif is_marked and (title := _title_outside(document, roots[0])) is not None:
             marks[title] = True
